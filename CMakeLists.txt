@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(Kriger VERSION 0.1.0 LANGUAGES CXX)
+
+option(KRIGER_BUILD_TESTS "Build the tests" ON)
+option(KRIGER_BUILD_BENCHMARKS "Build the benchmarks" ON)
+option(KRIGER_WERROR "Treat warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Modules.cmake)
+
+add_subdirectory(proto)
+foreach(module IN ITEMS base os gp study search stopping config store job
+                        supervisor executor tuner server client cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${module}/CMakeLists.txt)
+    add_subdirectory(src/${module})
+  endif()
+endforeach()
+
+if(KRIGER_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(KRIGER_BUILD_BENCHMARKS AND EXISTS ${PROJECT_SOURCE_DIR}/benchmarks/CMakeLists.txt)
+  add_subdirectory(benchmarks)
+endif()

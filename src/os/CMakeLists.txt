@@ -1,0 +1,1 @@
+kriger_module(os USES base)

@@ -1,0 +1,82 @@
+// The seam between a study and the algorithm that chooses its points.
+
+#ifndef KRIGER_SEARCH_SEARCHER_H_
+#define KRIGER_SEARCH_SEARCHER_H_
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kriger/v1/config.pb.h"
+#include "study/search_space.h"
+
+namespace kriger::search {
+
+// What a searcher knows of one trial.
+struct Observation {
+  enum class Outcome {
+    // Queued or running.
+    kPending,
+    // Ended with `score`.
+    kScored,
+    // Stopped early as hopeless: `score` is the last one seen, not a final one.
+    kStoppedEarly,
+    // Crashed, diverged or timed out, through its parameters.
+    kFailed,
+    // Tried, but teaches nothing: cancelled, or lost to the machine.
+    kUninformative,
+  };
+
+  int64_t trial_id = 0;
+  Point point;
+  Outcome outcome = Outcome::kPending;
+  // Finite, and higher is better.
+  double score = 0;
+  // Rises with each trial that ends; 0 while pending.
+  int64_t end_order = 0;
+};
+
+struct SuggestRequest {
+  int count = 1;
+  // The id that the first new trial will get. It seeds the call.
+  int64_t next_trial_id = 1;
+  // How many more trials the study may make, these included.
+  int64_t remaining_trials = 1;
+};
+
+// Not thread-safe, and does no I/O.
+//
+// Suggestions depend only on the seed, the request, the present observations
+// and the saved state. So a searcher that is made anew from SaveState() and
+// given the same observations, in any order, suggests exactly the same points.
+class Searcher {
+ public:
+  virtual ~Searcher() = default;
+
+  // Adds a trial, or replaces what was known of it.
+  virtual void Observe(const Observation& observation) = 0;
+  // Removes a trial, as if it had never been; an unknown id is ignored.
+  virtual void Forget(int64_t trial_id) = 0;
+
+  // Valid points that differ from each other and from every observed one. Fewer
+  // than were asked for means that the space is used up. The points count as
+  // pending only once they are observed.
+  virtual std::vector<Point> Suggest(const SuggestRequest& request) = 0;
+
+  // Fitted values to store with the trials of the latest Suggest.
+  virtual std::string SaveState() const = 0;
+};
+
+// The searcher for `spec`, which is normalized and has a seed. An empty or
+// unreadable `saved_state` starts afresh.
+absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
+    const v1::HyperparameterSpec& spec, const std::string& saved_state);
+
+// The instruction set that the model runs on, such as "avx2" or "plain".
+std::string CpuPathName();
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_SEARCH_SEARCHER_H_

@@ -1,0 +1,71 @@
+// The search space: its parameters, their conditions and its points.
+
+#ifndef KRIGER_STUDY_SEARCH_SPACE_H_
+#define KRIGER_STUDY_SEARCH_SPACE_H_
+
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "kriger/v1/config.pb.h"
+#include "study/parameter.h"
+#include "study/values.h"
+
+namespace kriger {
+
+// One coordinate for each parameter, in the config's order, or NaN where it is
+// inactive. Points live in memory only; trials are stored by name and value.
+using Point = std::vector<double>;
+
+class SearchSpace {
+ public:
+  // `spec` is valid and normalized (study/validation.h).
+  explicit SearchSpace(const v1::HyperparameterSpec& spec);
+
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  int dimensions() const { return static_cast<int>(parameters_.size()); }
+
+  // The parameters' indices, with every parent before its children.
+  const std::vector<int>& parents_first() const { return parents_first_; }
+
+  // The index of the parameter that `index` depends on, or -1.
+  int ParentOf(int index) const { return conditions_[index].parent; }
+
+  // Whether parameter `index` exists at `point`, whose coordinate for the
+  // parent must be settled: a valid value, or NaN.
+  bool IsActive(int index, const Point& point) const;
+
+  // The valid point at `units`, one in [0, 1] for each parameter.
+  Point FromUnits(const std::vector<double>& units) const;
+
+  enum class Missing {
+    kRefuse,
+    // An absent parameter takes its default, or the middle of its range.
+    kFill,
+  };
+  // The point that `params` names. Unknown names, inactive parameters and
+  // values outside the space are INVALID_ARGUMENT.
+  absl::StatusOr<Point> Encode(const ParamMap& params,
+                               Missing missing = Missing::kRefuse) const;
+  ParamMap Decode(const Point& point) const;
+
+  // How many different points there are; infinite with a continuous parameter.
+  double CountPoints() const;
+
+ private:
+  struct Condition {
+    int parent = -1;
+    std::vector<double> coordinates;
+  };
+
+  // The combinations of parameter `index` and everything below it.
+  double CountBelow(int index) const;
+  absl::Status CheckNames(const ParamMap& params) const;
+
+  std::vector<Parameter> parameters_;
+  std::vector<Condition> conditions_;
+  std::vector<int> parents_first_;
+};
+
+}  // namespace kriger
+
+#endif  // KRIGER_STUDY_SEARCH_SPACE_H_
