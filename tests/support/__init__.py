@@ -1,0 +1,1 @@
+"""Helpers for the Python tests: `from support.waiting import wait_until`."""
