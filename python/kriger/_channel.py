@@ -1,0 +1,84 @@
+"""Single gRPC calls on serialized messages. The only module that imports grpc."""
+
+from __future__ import annotations
+
+import os
+import re
+import weakref
+
+import grpc
+
+from kriger import _errors, _fork, _protos
+from kriger._endpoint import Endpoint
+
+# A socket's address holds 107 bytes, and gRPC reads it as a URI.
+_PLAIN_PATH = re.compile(r"[\w/.-]{1,107}", re.ASCII)
+
+
+class Channel:
+    """Connects on first use, and again after a failure. Safe in threads."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._link: _Link | None = None
+        token = endpoint.token
+        self._metadata = (("authorization", f"Bearer {token}"),) if token else None
+
+    def call(self, method: str, request: bytes, timeout: float | None) -> bytes:
+        link = self._link
+        if link is None:
+            link = self._link = _Link(self._endpoint)
+        try:
+            return link.stub(method)(request, timeout=timeout, metadata=self._metadata)
+        except grpc.RpcError as failure:
+            error = _errors.from_status(failure.code().name, failure.details() or "")
+            # gRPC leaves a reference cycle here, which would keep the callers'
+            # frames alive, and with them their trials and leases.
+            failure.__traceback__ = None
+        if isinstance(error, _errors.UnavailableError):
+            # gRPC would back off, for up to minutes, before it tried again.
+            self.close()
+        try:
+            raise error
+        finally:
+            del error
+
+    def close(self) -> None:
+        """Disconnects, once the calls of other threads have returned."""
+        self._link = None
+
+
+class _Link:
+    """A gRPC channel that is closed with its last reference."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        options = [
+            ("grpc.max_receive_message_length", -1),
+            # Otherwise a new channel would inherit the back-off of an old one.
+            ("grpc.use_local_subchannel_pool", 1),
+        ]
+        if endpoint.is_local:
+            options.append(("grpc.enable_http_proxy", 0))
+        self._channel = grpc.insecure_channel(self._target(endpoint), options)
+        self._stubs: dict[str, grpc.UnaryUnaryMultiCallable[bytes, bytes]] = {}
+        _fork.never_finalize_in_child(self)
+        weakref.finalize(self, self._channel.close).atexit = False
+
+    def stub(self, method: str) -> grpc.UnaryUnaryMultiCallable[bytes, bytes]:
+        if method not in self._stubs:
+            path = f"/{_protos.SERVICE}/{method}"
+            self._stubs[method] = self._channel.unary_unary(path)
+        return self._stubs[method]
+
+    def _target(self, endpoint: Endpoint) -> str:
+        path = endpoint.socket_path
+        if path is None:
+            return f"dns:///{endpoint.address}"
+        if _PLAIN_PATH.fullmatch(path):
+            return endpoint.address
+        try:
+            socket = os.open(path, os.O_PATH)
+        except OSError as error:
+            raise _errors.UnavailableError(error.strerror) from None
+        weakref.finalize(self, os.close, socket).atexit = False
+        return f"unix:/proc/self/fd/{socket}"

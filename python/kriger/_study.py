@@ -1,0 +1,157 @@
+"""A handle on one study."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Mapping
+from typing import NamedTuple, SupportsIndex
+
+from kriger import _errors, _protos, _values
+from kriger._connection import Connection
+from kriger._leases import Lease
+from kriger._protos import Message
+from kriger._trial import Trial, TrialState, attempt_of, measurement
+
+
+class StudyState(str, enum.Enum):
+    """Each is equal to its name: `status.state == "ACTIVE"`."""
+
+    ACTIVE = "ACTIVE"
+    STOPPING = "STOPPING"
+    STOPPED = "STOPPED"
+    COMPLETED = "COMPLETED"
+    FAILED = "FAILED"
+
+    __str__ = str.__str__
+
+
+class StudyStatus(NamedTuple):
+    state: StudyState
+    # Why the study ended or, while it is active, what it waits for.
+    reason: str
+    # Trials by state, without the discarded ones.
+    counts: dict[TrialState, int]
+
+
+class Study:
+    """A Client makes these. Every method asks the server; nothing is cached."""
+
+    def __init__(self, connection: Connection, resource_name: str) -> None:
+        self._connection = connection
+        self._name = resource_name
+
+    @property
+    def name(self) -> str:
+        return self._name.removeprefix("studies/")
+
+    def ask(self, *, lease: float | None = None) -> Trial | None:
+        """The next trial to run, or None when the study has no more to give.
+
+        Args:
+            lease: Seconds after which the trial of a client that has died is
+                queued again; 60 by default. It is renewed in the background
+                while the returned object lives and has not been ended.
+        """
+        request = _protos.request("SuggestTrials", parent=self._name)
+        if lease is not None:
+            if not 0 < lease < math.inf:
+                message = f"a lease is a number of seconds above 0, not {lease}"
+                raise _errors.InvalidArgumentError(message)
+            seconds, nanos = divmod(round(lease * 1e9), 10**9)
+            request.lease.seconds, request.lease.nanos = seconds, nanos
+        trials = self._connection.send("SuggestTrials", request).trials
+        if not trials:
+            return None
+        trial = trials[0]
+        granted = trial.lease.seconds + trial.lease.nanos / 1e9
+        held = Lease(self._connection, trial.name, attempt_of(trial), granted)
+        return Trial(self._connection, trial, held)
+
+    def enqueue(self, params: Mapping[str, object]) -> Trial:
+        """Queues a trial with these parameters, ahead of any suggestion.
+
+        Those left out take their defaults, or the middle of their range.
+        """
+        return self._add(params, None)
+
+    def add_trial(
+        self,
+        params: Mapping[str, object],
+        metrics: _values.Metrics,
+        step: SupportsIndex | None = None,
+    ) -> Trial:
+        """Records a result from elsewhere."""
+        return self._add(params, measurement(metrics, step))
+
+    def trials(self) -> list[Trial]:
+        """Every trial, by ascending id."""
+        pages = self._connection.pages("ListTrials", parent=self._name)
+        return [trial for page in pages for trial in self._trials_of(page)]
+
+    def get_trial(self, id: int) -> Trial:
+        message = self._connection.call("GetTrial", name=f"{self._name}/trials/{id}")
+        return Trial(self._connection, message)
+
+    def best(self) -> Trial | None:
+        """The best trial, or None while no trial can win."""
+        best = self._connection.call("ListBestTrials", parent=self._name)
+        return next(iter(self._trials_of(best)), None)
+
+    def status(self) -> StudyStatus:
+        study = self._connection.call("GetStudy", name=self._name)
+        return StudyStatus(
+            StudyState(_protos.enum_name(study, "state")),
+            study.reason,
+            {state: getattr(study.counts, state.name.lower()) for state in TrialState},
+        )
+
+    def stop(self) -> None:
+        """Puts running trials back in the queue, and returns once they have ended."""
+        self._connection.call("StopStudy", name=self._name)
+
+    def resume(self, *, max_trials: int | None = None, refresh: bool = False) -> None:
+        """Makes the study active again, if it has work left.
+
+        Args:
+            max_trials: A new budget.
+            refresh: Whether its job takes the code and environment as they are now.
+        """
+        response = self._connection.call(
+            "ResumeStudy",
+            name=self._name,
+            max_trials=max_trials,
+            refresh=_values.submitter() if refresh else None,
+        )
+        _errors.warn(response.warnings)
+
+    def retry(self, *ids: int, failed: bool = False) -> list[Trial]:
+        """Queues these ended trials, or every failed one, to run again."""
+        response = self._connection.call(
+            "RetryTrials", parent=self._name, trial_ids=ids, failed=failed
+        )
+        return self._trials_of(response)
+
+    def discard(self, *ids: int) -> list[Trial]:
+        """Takes these trials out of the model, the budget and the ranking."""
+        response = self._connection.call(
+            "DiscardTrials", parent=self._name, trial_ids=ids
+        )
+        return self._trials_of(response)
+
+    def delete(self, *, artifacts: bool = False) -> None:
+        """Stops and deletes the study; with `artifacts`, its trials' folders too."""
+        self._connection.call(
+            "DeleteStudy", name=self._name, delete_artifacts=artifacts
+        )
+
+    def __repr__(self) -> str:
+        return f"Study(name={self.name!r})"
+
+    def _add(self, params: Mapping[str, object], result: object) -> Trial:
+        request = _protos.request("AddTrial", parent=self._name, result=result)
+        _values.write_params(params, request.params)
+        return Trial(self._connection, self._connection.send("AddTrial", request))
+
+    def _trials_of(self, response: Message) -> list[Trial]:
+        return [Trial(self._connection, message) for message in response.trials]

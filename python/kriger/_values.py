@@ -1,0 +1,128 @@
+"""Python's values, NumPy's and PyTorch's included, to and from the service's."""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import enum
+import json
+import operator
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, SupportsFloat, SupportsIndex
+
+from kriger._errors import InvalidArgumentError
+from kriger._protos import Message
+
+Metrics = Mapping[str, SupportsFloat]
+
+_INT64 = range(-(2**63), 2**63)
+
+
+def metric_values(metrics: Metrics) -> dict[str, float]:
+    if not hasattr(metrics, "items"):
+        raise TypeError(
+            "metrics are a mapping of names to numbers, such as {'loss': 0.31}, "
+            f"not {type(metrics).__name__}"
+        )
+    values = {}
+    for name, value in metrics.items():
+        if not isinstance(name, str):
+            raise TypeError(f"a metric's name is a string, not {name!r}")
+        if not name:
+            raise InvalidArgumentError("a metric's name is empty")
+        values[name] = value if type(value) is float else _number(name, value)
+    return values
+
+
+def _number(name: str, value: Any) -> float:
+    with contextlib.suppress(TypeError, ValueError, RuntimeError):
+        # float() warns of a tensor with a gradient, and refuses shape (1,).
+        scalar = value.item() if hasattr(value, "item") else value
+        if not isinstance(scalar, (str, bytes)):
+            return float(scalar)
+    raise TypeError(f"the metric {name!r} must be one number, not {value!r:.80}")
+
+
+def step_value(step: SupportsIndex | None) -> int | None:
+    if step is None:
+        return None
+    try:
+        number = operator.index(step)
+    except TypeError:
+        # Some trainers count epochs as 1.0, 2.0, and so on.
+        if not (isinstance(step, SupportsFloat) and float(step).is_integer()):
+            raise TypeError(f"a step is a whole number, not {step!r}") from None
+        number = int(float(step))
+    if number not in _INT64:
+        raise InvalidArgumentError(f"the step {number} does not fit in 64 bits")
+    return number
+
+
+def to_json(value: object) -> str:
+    return json.dumps(_plain(value), indent=2, ensure_ascii=False)
+
+
+def _plain(value: Any) -> Any:
+    """`value` in the types that JSON has."""
+    if isinstance(value, enum.Enum):
+        return _plain(value.value)
+    if hasattr(value, "tolist"):
+        return _plain_array(value)
+    if value is None or isinstance(value, (str, int, float)):
+        return value
+    if isinstance(value, (bytes, os.PathLike)):
+        return os.fsdecode(value)
+    if isinstance(value, Mapping):
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Sequence):
+        return [_plain(item) for item in value]
+    if isinstance(value, datetime.timedelta):
+        return f"{value.total_seconds():f}s"
+    raise TypeError(f"{value!r:.80} is not a number, string, path, list or mapping")
+
+
+def _plain_array(array: Any) -> Any:
+    listed = array.tolist()
+    dtype = getattr(array, "dtype", None)
+    if getattr(dtype, "kind", None) != "f":
+        return _plain(listed)
+    if isinstance(listed, list):
+        return [_plain_array(row) for row in array]
+    # float32(0.1) means 0.1, not 0.10000000149, which may be out of bounds.
+    return float(str(array[()]))
+
+
+def write_params(params: Mapping[str, object], target: Message) -> None:
+    """Fills a map of ParameterValue."""
+    for name, given in params.items():
+        value = _plain(given)
+        if isinstance(value, bool):
+            target[name].bool_value = value
+        elif isinstance(value, int) and value in _INT64:
+            target[name].int_value = value
+        elif isinstance(value, (int, float)):
+            target[name].double_value = float(value)
+        elif isinstance(value, str):
+            target[name].string_value = value
+        else:
+            target[name].json_value = json.dumps(value)
+
+
+def read_params(source: Message) -> dict[str, Any]:
+    """Reads a map of ParameterValue, which has no order, by ascending name."""
+    params = {}
+    for name in sorted(source):
+        message = source[name]
+        kind = message.WhichOneof("kind")
+        value = getattr(message, kind)
+        params[name] = json.loads(value) if kind == "json_value" else value
+    return params
+
+
+def submitter() -> dict[str, object]:
+    """The fields of a Submitter for this process."""
+    return {
+        "working_dir": os.getcwdb(),
+        "environment": [name + b"=" + value for name, value in os.environb.items()],
+    }

@@ -1,0 +1,162 @@
+"""Runs clang-tidy on a build's sources in parallel, and remembers what passed.
+
+A pass is remembered by content: that of the file and of all it includes, its
+flags, the settings and clang-tidy's version. So checkouts share their passes,
+which are kept in kriger/clang-tidy under the user's cache folder.
+"""
+
+import argparse
+import concurrent.futures
+import contextlib
+import dataclasses
+import functools
+import hashlib
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+KEEP_SECONDS = 30 * 24 * 3600
+
+
+@dataclasses.dataclass(frozen=True)
+class Unit:
+    """One compilation of one source file."""
+
+    file: Path
+    directory: str
+    compiler: str
+    flags: tuple[str, ...]
+
+
+def read_units(build: Path) -> list[Unit]:
+    """The build's compilations, without those of generated files."""
+    units = []
+    for entry in json.loads((build / "compile_commands.json").read_text()):
+        file = Path(entry["directory"], entry["file"]).resolve()
+        if not file.is_relative_to(build):
+            compiler, *words = shlex.split(entry["command"])
+            units.append(Unit(file, entry["directory"], compiler, parsing_flags(words)))
+    return units
+
+
+def parsing_flags(words: list[str]) -> tuple[str, ...]:
+    """Drops the input, the output, and the warnings, which the compiler checks."""
+    flags = []
+    remaining = iter(words)
+    for word in remaining:
+        if word in ("-c", "-o"):
+            next(remaining)
+        elif not word.startswith("-W"):
+            flags.append(word)
+    return (*flags, "-w")
+
+
+def run(command: list[str], directory: str) -> subprocess.CompletedProcess[str]:
+    return subprocess.run(
+        command, cwd=directory, capture_output=True, errors="replace", check=False
+    )
+
+
+def included_files(unit: Unit) -> list[Path] | None:
+    """The source and its headers, or None if it cannot be preprocessed."""
+    result = run([unit.compiler, *unit.flags, "-M", str(unit.file)], unit.directory)
+    if result.returncode != 0:
+        return None
+    # A make rule, in which a backslash continues a line or escapes a space.
+    words = re.findall(r"(?:\\[ #]|\S)+", result.stdout.replace("\\\n", " "))[1:]
+    names = (re.sub(r"\\([ #])", r"\1", word).replace("$$", "$") for word in words)
+    return [Path(unit.directory, name) for name in names]
+
+
+@functools.cache
+def digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+class Checker:
+    def __init__(self, build: Path, root: Path) -> None:
+        self._build = build
+        self._root = root
+        base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+        self._cache = Path(base, "kriger", "clang-tidy")
+        self._cache.mkdir(parents=True, exist_ok=True)
+        version = subprocess.check_output(["clang-tidy", "--version"], text=True)
+        self._version = re.sub(r"Host CPU.*", "", version)
+
+    def check(self, unit: Unit) -> tuple[str, str]:
+        """Returns "cached", "passed" or "FAILED", and clang-tidy's findings."""
+        marker = self._marker(unit)
+        if marker and marker.exists():
+            marker.touch()
+            return "cached", ""
+        command = ["clang-tidy", "--quiet", str(unit.file), "--", *unit.flags]
+        result = run(command, unit.directory)
+        if result.returncode != 0 or result.stdout:
+            return "FAILED", result.stdout + result.stderr
+        if marker:
+            marker.touch()
+        return "passed", ""
+
+    def forget_unused_passes(self) -> None:
+        for marker in self._cache.iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                if marker.stat().st_mtime < time.time() - KEEP_SECONDS:
+                    marker.unlink()
+
+    def _marker(self, unit: Unit) -> Path | None:
+        files = included_files(unit)
+        if files is None:
+            return None
+        folders = [f for f in unit.file.parents if f.is_relative_to(self._root)]
+        files += filter(Path.exists, (folder / ".clang-tidy" for folder in folders))
+        lines = [self._version, digest(Path(__file__)), *unit.flags]
+        lines += [f"{file} {digest(file)}" for file in files]
+        text = "\n".join(lines).replace(str(self._build), "BUILD")
+        text = text.replace(f"{self._root}/", "ROOT/")
+        return self._cache / hashlib.sha256(os.fsencode(text)).hexdigest()
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path, help="holds compile_commands.json")
+    parser.add_argument("paths", type=Path, nargs="*", help="check only under these")
+    parser.add_argument("--root", type=Path, default=ROOT, help="the checkout")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    args = parser.parse_args()
+    build, root = args.build.resolve(), args.root.resolve()
+
+    paths = [path.resolve() for path in args.paths] or [root]
+    units = [u for u in read_units(build) if any(map(u.file.is_relative_to, paths))]
+    if not units:
+        parser.error(f"{build} compiles nothing under {', '.join(map(str, paths))}")
+
+    checker = Checker(build, root)
+    outcomes = []
+    pool = concurrent.futures.ThreadPoolExecutor(args.jobs)
+    try:
+        for unit, (outcome, findings) in zip(
+            units, pool.map(checker.check, units), strict=True
+        ):
+            outcomes.append(outcome)
+            if outcome != "cached":
+                name = os.path.relpath(unit.file, root)
+                print(f"[{len(outcomes)}/{len(units)}] {outcome} {name}")
+                print(findings, end="", flush=True)
+    finally:
+        pool.shutdown(cancel_futures=True)
+    checker.forget_unused_passes()
+    print(
+        f"clang-tidy checked {len(units)} files: {outcomes.count('cached')} "
+        f"unchanged, {outcomes.count('FAILED')} with findings"
+    )
+    return int("FAILED" in outcomes)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
