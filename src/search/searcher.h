@@ -70,11 +70,13 @@ class Searcher {
 };
 
 // The searcher for `spec`, which is normalized and has a seed. An empty or
-// unreadable `saved_state` starts afresh.
+// unreadable `saved_state` starts afresh. FAILED_PRECONDITION says why the
+// model's library cannot be loaded.
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
     const v1::HyperparameterSpec& spec, const std::string& saved_state);
 
-// The instruction set that the model runs on, such as "avx2" or "plain".
+// The instruction set that the model runs on, such as "avx2" or "plain", or
+// "unavailable" if its library cannot be loaded.
 std::string CpuPathName();
 
 }  // namespace kriger::search

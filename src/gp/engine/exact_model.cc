@@ -1,0 +1,212 @@
+// The exact Gaussian process. model.h has the symbols.
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <span>
+#include <vector>
+
+#include "gp/engine/cholesky.h"
+#include "gp/engine/covariance.h"
+#include "gp/engine/panel.h"
+#include "gp/model.h"
+
+namespace kriger::gp {
+namespace engine {
+namespace {
+
+// Below this share of the prior's, a posterior variance is rounding error.
+constexpr double kLeastVariance = 1e-12;
+
+class ExactModel final : public Model {
+ public:
+  void Condition(const Kernel& kernel, std::span<const double> inputs,
+                 std::span<const double> noise,
+                 std::span<const double> targets) override {
+    const Index unchanged = CountUnchanged(kernel, inputs, noise);
+    kernel_ = kernel;
+    inputs_.assign(inputs.begin(), inputs.end());
+    noise_.assign(noise.begin(), noise.end());
+    Reserve();
+    covariance_.SetInputs(kernel, inputs, unchanged);
+    // The last panel is always redone, for its padding.
+    for (Index first = unchanged / kLanes * kLanes; first < size();
+         first += kLanes) {
+      FactorPanel(first);
+    }
+    SolveTargets(targets);
+  }
+
+  std::span<const double> FittedMeans() const override { return fitted_; }
+
+  // With k = k(X, x): the mean is c + k' alpha, the variance
+  // k(x, x) - |L^-1 k|^2.
+  void Predict(std::span<const double> points, std::span<double> means,
+               std::span<double> variances) override {
+    const Index end = Padded(size());
+    for (Index first = 0; first < std::ssize(means); first += kLanes) {
+      covariance_.Load(points.subspan(first * columns()));
+      covariance_.Values(0, end, panel_);
+      Lanes mean = Lanes::Constant(prior_mean_);
+      for (Index i = 0; i < end; ++i) mean += alpha_[i] * panel_.col(i);
+      factor_.Solve(0, end, panel_);
+      Lanes explained = Lanes::Zero();
+      for (Index i = 0; i < end; ++i) explained += panel_.col(i).square();
+      const Index count = std::min<Index>(kLanes, std::ssize(means) - first);
+      for (Index lane = 0; lane < count; ++lane) {
+        means[first + lane] = mean[lane];
+        variances[first + lane] = VarianceLeft(explained[lane]);
+      }
+    }
+  }
+
+  // The mean's gradient is dk' alpha, and the variance's -2 dk' K^-1 k.
+  void PredictWithGradient(std::span<const double> point,
+                           Prediction& prediction) override {
+    auto k = scratch_.col(0).head(size());
+    auto slopes = scratch_.col(1).head(size());
+    covariance_.ValuesAndSlopes(point, k.array(), slopes.array());
+    prediction.mean = prior_mean_ + k.dot(alpha_.head(size()));
+    factor_.Solve(k);
+    prediction.variance = VarianceLeft(k.squaredNorm());
+    factor_.SolveTransposed(k);
+
+    prediction.variance_gradient.resize(columns());
+    k.array() *= -2 * slopes.array();
+    covariance_.Gradient(point, k.array(), prediction.variance_gradient);
+    prediction.mean_gradient.resize(columns());
+    slopes.array() *= alpha_.head(size()).array();
+    covariance_.Gradient(point, slopes.array(), prediction.mean_gradient);
+  }
+
+  // Any derivative is sum(W * dK) / 2, where W = alpha alpha' - K^-1. As c
+  // maximizes the likelihood, its own change adds nothing.
+  void ComputeLikelihood(Likelihood& likelihood) override {
+    const auto n = static_cast<double>(size());
+    likelihood.value = -(misfit_ + factor_.LogDeterminant(size()) +
+                         n * std::log(2 * std::numbers::pi)) /
+                       2;
+    likelihood.by_log_lengthscale.assign(columns(), 0);
+    likelihood.by_noise.resize(size());
+    for (Index first = 0; first < size(); first += kLanes) {
+      AddPanelToGradient(first, likelihood);
+    }
+    // Here dK = K - diag(noise), and sum(W * K) = misfit - n.
+    likelihood.by_log_variance = (misfit_ - n) / 2;
+    for (Index i = 0; i < size(); ++i) {
+      likelihood.by_log_variance -= noise_[i] * likelihood.by_noise[i];
+    }
+  }
+
+ private:
+  Index size() const { return std::ssize(noise_); }
+  Index columns() const { return std::ssize(kernel_.lengthscales); }
+
+  double VarianceLeft(double explained) const {
+    return std::max(kernel_.variance - explained,
+                    kLeastVariance * kernel_.variance);
+  }
+
+  Index CountUnchanged(const Kernel& kernel, std::span<const double> inputs,
+                       std::span<const double> noise) const {
+    if (kernel != kernel_) return 0;
+    return std::min(
+        (std::ranges::mismatch(inputs, inputs_).in1 - inputs.begin()) /
+            columns(),
+        std::ranges::mismatch(noise, noise_).in1 - noise.begin());
+  }
+
+  void Reserve() {
+    if (Padded(size()) <= alpha_.size()) return;
+    const Index capacity = CapacityFor(Padded(size()));
+    factor_.Reserve(capacity);
+    alpha_.resize(capacity);
+    scratch_.resize(capacity, 2);
+    panel_.resize(kLanes, capacity);
+    slopes_.resize(kLanes, capacity);
+  }
+
+  void LoadInputs(Index first) {
+    covariance_.Load(std::span(inputs_).subspan(first * columns()));
+  }
+
+  // Rows past the last input become rows of the identity.
+  void FactorPanel(Index first) {
+    const Index count = std::min<Index>(kLanes, size() - first);
+    LoadInputs(first);
+    covariance_.Values(0, first + kLanes, panel_);
+    panel_.bottomLeftCorner(kLanes - count, first + kLanes).setZero();
+    Lanes noise = Lanes::Ones();
+    std::copy_n(&noise_[first], count, noise.data());
+    factor_.SetRows(first, noise, panel_);
+  }
+
+  // c = 1' K^-1 y / 1' K^-1 1. Unlike the plain average, it counts a cluster of
+  // good results about once, so unexplored places do not look good too.
+  void SolveTargets(std::span<const double> targets) {
+    const Index count = std::ssize(targets);
+    alpha_.setZero();
+    auto alpha = alpha_.head(count);
+    auto ones = scratch_.col(0).head(count);
+    alpha = Eigen::VectorXd::Map(targets.data(), count);
+    ones.setOnes();
+    factor_.Solve(alpha);
+    factor_.Solve(ones);
+    prior_mean_ = ones.dot(alpha) / ones.squaredNorm();
+    alpha -= prior_mean_ * ones;
+    misfit_ = alpha.squaredNorm();
+    factor_.SolveTransposed(alpha);
+    fitted_.resize(count);
+    for (Index i = 0; i < count; ++i) {
+      fitted_[i] = targets[i] - noise_[i] * alpha[i];
+    }
+  }
+
+  // Takes in W's rows [first, first + kLanes), from the diagonal block onwards.
+  // That part of K^-1 needs only the factor's trailing block.
+  void AddPanelToGradient(Index first, Likelihood& likelihood) {
+    const Index end = Padded(size());
+    auto w = panel_.middleCols(first, end - first);
+    w.matrix().setIdentity();
+    factor_.Solve(first, end, panel_);
+    factor_.SolveTransposed(first, end, panel_);
+    const Lanes alpha = alpha_.segment<kLanes>(first);
+    for (Index i = first; i < end; ++i) {
+      panel_.col(i) = alpha_[i] * alpha - panel_.col(i);
+    }
+    for (Index i = first; i < std::min(first + kLanes, size()); ++i) {
+      likelihood.by_noise[i] = panel_(i - first, i) / 2;
+    }
+    LoadInputs(first);
+    covariance_.Slopes(first, end, slopes_);
+    w *= slopes_.middleCols(first, end - first);
+    // Other entries also stand for their mirror images, cancelling the half.
+    w.leftCols<kLanes>() *= 0.5;
+    covariance_.AddWeightedShares(first, end, panel_,
+                                  likelihood.by_log_lengthscale);
+  }
+
+  Kernel kernel_;
+  std::vector<double> inputs_;
+  std::vector<double> noise_;
+  Covariance covariance_;
+  Cholesky factor_;
+
+  double prior_mean_ = 0;
+  // (y - c)' alpha.
+  double misfit_ = 0;
+  // 0 for pending inputs and padding.
+  Eigen::VectorXd alpha_;
+  std::vector<double> fitted_;
+
+  Eigen::MatrixXd scratch_;
+  Panel panel_;
+  Panel slopes_;
+};
+
+}  // namespace
+}  // namespace engine
+
+Model* KrigerGpNewModel1() { return new engine::ExactModel; }
+
+}  // namespace kriger::gp

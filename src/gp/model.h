@@ -1,0 +1,89 @@
+// A Gaussian process: numbers in, numbers out.
+//
+//   n, d   how many inputs there are, and how many columns each has
+//   X      the inputs, row after row; y, their targets
+//   K      k(X, X) + diag(noise), and L its Cholesky factor
+//   c      the constant prior mean
+//   alpha  K^-1 (y - c)
+//
+// engine/ implements this once for each instruction set; backend.h picks one.
+
+#ifndef KRIGER_GP_MODEL_H_
+#define KRIGER_GP_MODEL_H_
+
+#include <span>
+#include <vector>
+
+namespace kriger::gp {
+
+// The Matern 5/2 kernel, k = variance (1 + s + s^2/3) exp(-s) with s^2 = 5 r^2.
+// A numeric column adds (difference / lengthscale)^2 to r^2. A categorical one
+// holds whole numbers, and adds 1 / lengthscale^2 where they differ.
+struct Kernel {
+  // The first columns are numeric and the others categorical.
+  int numeric_columns = 0;
+  // One for each column.
+  std::vector<double> lengthscales;
+  double variance = 1;
+
+  bool operator==(const Kernel&) const = default;
+};
+
+// The posterior of the noise-free function at one point.
+struct Prediction {
+  double mean = 0;
+  double variance = 0;
+  // By column; 0 for a categorical one.
+  std::vector<double> mean_gradient;
+  std::vector<double> variance_gradient;
+};
+
+// The log marginal likelihood and its derivatives.
+struct Likelihood {
+  double value = 0;
+  std::vector<double> by_log_lengthscale;
+  double by_log_variance = 0;
+  // By each input's own noise variance.
+  std::vector<double> by_noise;
+};
+
+// Not thread-safe. Buffers are kept between calls and only ever grow.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  // Conditions on n >= 1 inputs, each with a positive noise variance. Inputs
+  // beyond the last target are pending: they lower the variance and leave the
+  // mean alone. There is at least one target, and c is their generalized
+  // least-squares mean.
+  //
+  // Leading inputs that are the same as in the previous call are not factored
+  // again, so adding or changing the last costs O(n^2), as do new targets. This
+  // never shows: results depend on this call's arguments alone, bit for bit.
+  virtual void Condition(const Kernel& kernel, std::span<const double> inputs,
+                         std::span<const double> noise,
+                         std::span<const double> targets) = 0;
+
+  // The posterior mean at each input that has a target.
+  virtual std::span<const double> FittedMeans() const = 0;
+
+  // The posterior at many points, row after row. Variances are positive.
+  virtual void Predict(std::span<const double> points, std::span<double> means,
+                       std::span<double> variances) = 0;
+
+  virtual void PredictWithGradient(std::span<const double> point,
+                                   Prediction& prediction) = 0;
+
+  // No input may be pending.
+  virtual void ComputeLikelihood(Likelihood& likelihood) = 0;
+};
+
+// An engine's one export, which makes a Model for the caller to delete. Raise
+// the number whenever this file's types change, so that a library left over
+// from another release is refused.
+inline constexpr char kEntryPoint[] = "KrigerGpNewModel1";
+extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel1();
+
+}  // namespace kriger::gp
+
+#endif  // KRIGER_GP_MODEL_H_

@@ -1,0 +1,1 @@
+kriger_module(search USES study gp)

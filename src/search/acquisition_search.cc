@@ -1,0 +1,203 @@
+#include "search/acquisition_search.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <utility>
+
+#include "gp/maximize.h"
+
+namespace kriger::search {
+namespace {
+
+using Kind = Parameter::Kind;
+
+constexpr int kGlobalCandidates = 128;
+constexpr int kLocalCandidates = 128;
+// Local candidates lie this far from a trial, evenly on a log scale.
+constexpr double kFinestScale = 0.005;
+constexpr double kCoarsestScale = 0.3;
+
+constexpr size_t kLeaders = 4;
+// Of two candidates nearer than this, only the better can lead.
+constexpr double kLeaderSpacing = 0.1;
+
+constexpr int kOffspring = 48;
+constexpr double kBreedingScales[] = {0.15, 0.05};
+
+constexpr size_t kPolishedLeaders = 2;
+constexpr int kPolishRounds = 3;
+constexpr int kPolishEvaluations = 16;
+
+}  // namespace
+
+std::optional<Units> AcquisitionSearch::Run(const Problem& problem) {
+  leaders_.clear();
+  Scatter(problem);
+  if (leaders_.empty()) return std::nullopt;
+  for (const double scale : kBreedingScales) Breed(problem, scale);
+  std::vector<Candidate> starts;
+  for (size_t i = 0; i < std::min(leaders_.size(), kPolishedLeaders); ++i) {
+    starts.push_back(leaders_[i].candidate);
+  }
+  for (Candidate& start : starts) Polish(problem, std::move(start));
+  return leaders_.front().candidate.units;
+}
+
+void AcquisitionSearch::Scatter(const Problem& problem) {
+  Random& random = problem.random;
+  for (int i = 0; i < kGlobalCandidates; ++i) {
+    problem.moves.StartNear(problem.trials[random.Below(problem.trials.size())],
+                            AddToPool());
+  }
+  for (int i = 0; i < kLocalCandidates; ++i) {
+    // The better a trial, the more candidates it gets.
+    const size_t rank =
+        random.Below(1 + random.Below(problem.best_trials.size()));
+    Candidate& candidate = AddToPool();
+    problem.moves.StartAt(problem.trials[problem.best_trials[rank]], candidate);
+    problem.moves.Perturb(kFinestScale * std::pow(kCoarsestScale / kFinestScale,
+                                                  random.Uniform()),
+                          candidate);
+  }
+  ScorePool(problem);
+}
+
+void AcquisitionSearch::Breed(const Problem& problem, double scale) {
+  for (int i = 0; i < kOffspring; ++i) {
+    Candidate& child = AddToPool() = leaders_[i % leaders_.size()].candidate;
+    problem.moves.Perturb(scale, child);
+  }
+  ScorePool(problem);
+}
+
+void AcquisitionSearch::Polish(const Problem& problem, Candidate candidate) {
+  for (int round = 0; round < kPolishRounds; ++round) {
+    ClimbContinuous(problem, candidate);
+    if (!SweepDiscrete(problem, candidate)) break;
+  }
+}
+
+// Climbs in units of lengthscales, where the function is about equally steep in
+// every direction.
+void AcquisitionSearch::ClimbContinuous(const Problem& problem,
+                                        Candidate& candidate) {
+  const Point point = encoding_.space().FromUnits(candidate.units);
+  gp::MaximizeOptions options{.first_step = 0.05,
+                              .tolerance = 1e-3,
+                              .max_evaluations = kPolishEvaluations};
+  std::vector<int> indices;
+  std::vector<double> lengths;
+  std::vector<double> best;
+  for (const int index : encoding_.varying()) {
+    if (encoding_.space().parameters()[index].kind() != Kind::kContinuous ||
+        std::isnan(point[index])) {
+      continue;
+    }
+    const double length = encoding_.Lengthscale(index, problem.kernel);
+    const auto [low, high] = problem.moves.Range(index, *candidate.anchor);
+    indices.push_back(index);
+    lengths.push_back(length);
+    best.push_back(candidate.units[index] / length);
+    options.lower.push_back(low / length);
+    options.upper.push_back(high / length);
+  }
+  if (indices.empty()) return;
+
+  const auto move_to = [&](std::span<const double> x) {
+    for (size_t i = 0; i < x.size(); ++i) {
+      // Rounding must not leave a point just short of its bound.
+      const double unit = x[i] * lengths[i];
+      candidate.units[indices[i]] = unit > 1 - 1e-12 ? 1 : std::max(unit, 0.0);
+    }
+  };
+  std::vector<double> by_feature(encoding_.layout().columns());
+  const auto objective = [&](std::span<const double> x,
+                             std::span<double> gradient) {
+    move_to(x);
+    features_.clear();
+    encoding_.AppendFeatures(candidate.units, features_);
+    const double score =
+        problem.acquisition.ScoreWithGradient(features_, by_feature);
+    for (size_t i = 0; i < x.size(); ++i) {
+      gradient[i] =
+          lengths[i] * encoding_.Derivative(indices[i], features_, by_feature);
+    }
+    return score;
+  };
+  gp::Maximize(objective, options, best);
+  move_to(best);
+}
+
+bool AcquisitionSearch::SweepDiscrete(const Problem& problem,
+                                      Candidate& candidate) {
+  AddToPool() = candidate;
+  const Point point = encoding_.space().FromUnits(candidate.units);
+  for (const int index : encoding_.varying()) {
+    if (encoding_.space().parameters()[index].kind() == Kind::kContinuous ||
+        std::isnan(point[index])) {
+      continue;
+    }
+    for (const double unit : problem.moves.Alternatives(index, candidate)) {
+      (AddToPool() = candidate).units[index] = unit;
+    }
+  }
+  const size_t best = ScorePool(problem);
+  candidate = pool_[best];
+  return best != 0;
+}
+
+Candidate& AcquisitionSearch::AddToPool() {
+  if (pool_size_ == pool_.size()) pool_.emplace_back();
+  return pool_[pool_size_++];
+}
+
+size_t AcquisitionSearch::ScorePool(const Problem& problem) {
+  features_.clear();
+  for (size_t i = 0; i < pool_size_; ++i) {
+    encoding_.AppendFeatures(pool_[i].units, features_);
+  }
+  scores_.resize(pool_size_);
+  problem.acquisition.Score(features_, scores_);
+  for (double& score : scores_) {
+    if (std::isnan(score)) score = -std::numeric_limits<double>::infinity();
+  }
+  order_.resize(pool_size_);
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::sort(order_, {},
+                    [&](size_t i) { return std::pair(-scores_[i], i); });
+  for (const size_t index : order_) {
+    if (leaders_.size() == kLeaders &&
+        scores_[index] <= leaders_.back().score) {
+      break;
+    }
+    Offer(problem, index);
+  }
+  pool_size_ = 0;
+  return order_.front();
+}
+
+void AcquisitionSearch::Offer(const Problem& problem, size_t index) {
+  const size_t columns = encoding_.layout().columns();
+  const auto features = std::span(features_).subspan(index * columns, columns);
+  const auto is_near = [&](const Leader& leader) {
+    return encoding_.Clearance(features, leader.features, kLeaderSpacing) <
+           kLeaderSpacing;
+  };
+  const auto place = std::ranges::find_if(leaders_, [&](const Leader& leader) {
+    return leader.score < scores_[index];
+  });
+  if (std::any_of(leaders_.begin(), place, is_near) ||
+      !problem.admits(pool_[index].units, features)) {
+    return;
+  }
+  const auto added = leaders_.insert(
+      place,
+      {pool_[index], {features.begin(), features.end()}, scores_[index]});
+  leaders_.erase(std::remove_if(added + 1, leaders_.end(), is_near),
+                 leaders_.end());
+  if (leaders_.size() > kLeaders) leaders_.pop_back();
+}
+
+}  // namespace kriger::search

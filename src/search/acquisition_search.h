@@ -1,0 +1,73 @@
+// Finds the point where an acquisition function is highest.
+
+#ifndef KRIGER_SEARCH_ACQUISITION_SEARCH_H_
+#define KRIGER_SEARCH_ACQUISITION_SEARCH_H_
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "gp/acquisition.h"
+#include "search/encoding.h"
+#include "search/moves.h"
+
+namespace kriger::search {
+
+// Scores candidates all over the space and around the best trials, breeds from
+// a few distinct leaders, and polishes those: by L-BFGS in the continuous
+// parameters, and by trying other values of the discrete ones.
+class AcquisitionSearch {
+ public:
+  struct Problem {
+    gp::Acquisition& acquisition;
+    // Says how finely each parameter matters.
+    const gp::Kernel& kernel;
+    Moves& moves;
+    Random& random;
+    // All trials, and the indices of the best among them, best first.
+    const std::vector<Units>& trials;
+    std::vector<int> best_trials;
+    // Whether a candidate may be suggested. Asked only of would-be leaders.
+    std::function<bool(const Units&, std::span<const double> features)> admits;
+  };
+
+  explicit AcquisitionSearch(const Encoding& encoding) : encoding_(encoding) {}
+
+  // The best candidate that was admitted, if any was.
+  std::optional<Units> Run(const Problem& problem);
+
+ private:
+  struct Leader {
+    Candidate candidate;
+    std::vector<double> features;
+    double score = 0;
+  };
+
+  void Scatter(const Problem& problem);
+  void Breed(const Problem& problem, double scale);
+  void Polish(const Problem& problem, Candidate candidate);
+  void ClimbContinuous(const Problem& problem, Candidate& candidate);
+  // Makes the best change of one discrete value, if any is a gain.
+  bool SweepDiscrete(const Problem& problem, Candidate& candidate);
+
+  // A place in the pool, which may still hold an earlier candidate.
+  Candidate& AddToPool();
+  // Empties the pool into the leaders. Returns the index of its best candidate.
+  size_t ScorePool(const Problem& problem);
+  void Offer(const Problem& problem, size_t index);
+
+  const Encoding& encoding_;
+  // Best first.
+  std::vector<Leader> leaders_;
+  // Kept between runs, so that candidates cost no allocations.
+  std::vector<Candidate> pool_;
+  size_t pool_size_ = 0;
+  std::vector<double> features_;
+  std::vector<double> scores_;
+  std::vector<size_t> order_;
+};
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_SEARCH_ACQUISITION_SEARCH_H_

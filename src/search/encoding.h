@@ -1,0 +1,74 @@
+// How the model sees a search space.
+//
+//   point     a valid coordinate for each parameter, or NaN (search_space.h)
+//   units     any place in [0, 1] for each parameter; it stands for the nearest
+//             valid point
+//   features  that point as a row of the model's inputs
+//
+// Features exist only for valid points, so the model is never asked about 2.5
+// layers. Constants have none.
+
+#ifndef KRIGER_SEARCH_ENCODING_H_
+#define KRIGER_SEARCH_ENCODING_H_
+
+#include <span>
+#include <vector>
+
+#include "gp/fit.h"
+#include "study/search_space.h"
+
+namespace kriger::search {
+
+using Units = std::vector<double>;
+
+// Not thread-safe. `space` must outlive it.
+class Encoding {
+ public:
+  explicit Encoding(const SearchSpace& space);
+
+  const SearchSpace& space() const { return space_; }
+  const gp::Layout& layout() const { return layout_; }
+
+  // The indices of the parameters that are not constants.
+  const std::vector<int>& varying() const { return varying_; }
+
+  // Inactive parameters stay NaN.
+  Units ToUnits(const Point& point) const;
+
+  void AppendFeatures(std::span<const double> units,
+                      std::vector<double>& features) const;
+
+  // For continuous parameter `index`, active at `features`: turns a gradient by
+  // the features into the derivative by its unit.
+  double Derivative(int index, std::span<const double> features,
+                    std::span<const double> gradient) const;
+
+  // The lengthscale of numeric parameter `index`.
+  double Lengthscale(int index, const gp::Kernel& kernel) const {
+    return kernel.lengthscales[columns_[index]];
+  }
+
+  // Between two rows of features, where a mismatch counts 1. Gives up as soon
+  // as it passes `enough`.
+  double SquaredDistance(const double* one, const double* other,
+                         double enough) const;
+
+  // From `features` to the nearest of `rows`, or `limit` if that is less.
+  double Clearance(std::span<const double> features,
+                   std::span<const double> rows, double limit) const;
+
+ private:
+  void AddColumns(int index, int count);
+
+  const SearchSpace& space_;
+  gp::Layout layout_;
+  std::vector<int> varying_;
+  // Each parameter's first column, or -1.
+  std::vector<int> columns_;
+  // The coordinates that conditions are checked against.
+  mutable Point parents_;
+};
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_SEARCH_ENCODING_H_

@@ -1,0 +1,46 @@
+#include "search/fit_state.h"
+
+#include <cmath>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/numbers.h"
+
+namespace kriger::search {
+namespace {
+
+// Changes whenever the meaning of the numbers does.
+constexpr char kFormat[] = "gp1";
+
+// The format, the results, the digest and the fits.
+constexpr size_t kLeadingWords = 4;
+
+}  // namespace
+
+std::string FormatFitState(const FitState& state) {
+  std::string text = absl::StrCat(kFormat, " ", state.results, " ",
+                                  state.digest, " ", state.fits);
+  for (const double value : state.hyperparameters) {
+    absl::StrAppend(&text, " ", FormatNumber(value));
+  }
+  return text;
+}
+
+FitState ParseFitState(const std::string& text, const gp::Layout& layout) {
+  const std::vector<absl::string_view> words = absl::StrSplit(text, ' ');
+  FitState state;
+  for (size_t i = kLeadingWords; i < words.size(); ++i) {
+    state.hyperparameters.push_back(ParseNumber(words[i]).value_or(NAN));
+  }
+  if (gp::IsPlausible(layout, state.hyperparameters) && words[0] == kFormat &&
+      absl::SimpleAtoi(words[1], &state.results) && state.results >= 0 &&
+      absl::SimpleAtoi(words[2], &state.digest) &&
+      absl::SimpleAtoi(words[3], &state.fits)) {
+    return state;
+  }
+  return {.hyperparameters = gp::PriorMode(layout)};
+}
+
+}  // namespace kriger::search

@@ -1,0 +1,51 @@
+// What the searchers share: the history, the default point, seeds and batches.
+
+#ifndef KRIGER_SEARCH_SEQUENTIAL_SEARCHER_H_
+#define KRIGER_SEARCH_SEQUENTIAL_SEARCHER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "search/history.h"
+#include "search/random.h"
+#include "search/searcher.h"
+#include "study/search_space.h"
+
+namespace kriger::search {
+
+// Chooses one point at a time, each seeded by its trial's id and with the
+// earlier ones pending. A batch therefore equals as many single asks.
+class SequentialSearcher : public Searcher {
+ public:
+  explicit SequentialSearcher(const v1::HyperparameterSpec& spec);
+
+  void Observe(const Observation& observation) final {
+    history_.Observe(observation);
+  }
+  void Forget(int64_t trial_id) final { history_.Forget(trial_id); }
+  std::vector<Point> Suggest(const SuggestRequest& request) final;
+  std::string SaveState() const override { return ""; }
+
+ protected:
+  // Called once for each Suggest, before any point of the batch is pending.
+  virtual void BeginBatch() {}
+  // A point that is not in the history, or none if the space is used up.
+  virtual std::optional<Point> Next(Random& random) = 0;
+
+  const SearchSpace& space() const { return space_; }
+  const History& history() const { return history_; }
+  uint64_t seed() const { return seed_; }
+
+ private:
+  SearchSpace space_;
+  uint64_t seed_;
+  // Set if the user gave any defaultValue.
+  std::optional<Point> defaults_;
+  History history_;
+};
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_SEARCH_SEQUENTIAL_SEARCHER_H_

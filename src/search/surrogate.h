@@ -1,0 +1,70 @@
+// Keeps a Gaussian process in step with a study's results.
+
+#ifndef KRIGER_SEARCH_SURROGATE_H_
+#define KRIGER_SEARCH_SURROGATE_H_
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gp/backend.h"
+#include "gp/model.h"
+#include "search/encoding.h"
+#include "search/fit_state.h"
+#include "search/history.h"
+#include "search/training_set.h"
+
+namespace kriger::search {
+
+// Everything here but `state_` is a cache: a function of that state and the
+// history, however it came about. So a restart changes no suggestion.
+class Surrogate {
+ public:
+  Surrogate(const Encoding& encoding, const gp::Backend& backend,
+            const std::string& saved_state);
+
+  // Takes in the history's results, refitting if that is due. Returns false if
+  // they teach nothing yet, and then only training() may be used.
+  bool Update(const History& history);
+
+  // Conditions the model on the results, and on these rows of features as if
+  // each would score exactly its posterior mean.
+  void Condition(std::span<const double> pending);
+
+  gp::Model& model() { return *model_; }
+  const gp::Kernel& kernel() const { return kernel_; }
+  const TrainingSet& training() const { return training_; }
+
+  // Up to `count` rows of training(), best first by posterior mean, which is
+  // less easily fooled by a lucky trial than the score is.
+  std::vector<int> BestRows(int count) const;
+
+  // The posterior mean to beat, among scored and pending trials.
+  double incumbent() const { return incumbent_; }
+
+  std::string SaveState() const { return FormatFitState(state_); }
+
+ private:
+  bool IsFitDue(const History& history) const;
+  void Fit(const History& history);
+
+  const Encoding& encoding_;
+  std::unique_ptr<gp::Model> model_;
+  FitState state_;
+
+  // The model's share of the results that the latest fit saw, and their digest.
+  std::vector<int> selection_;
+  std::optional<uint64_t> selection_digest_;
+  TrainingSet training_;
+  gp::Kernel kernel_;
+  std::vector<double> inputs_;
+  std::vector<double> noise_;
+  double incumbent_ = 0;
+};
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_SEARCH_SURROGATE_H_
