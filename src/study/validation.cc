@@ -1,0 +1,138 @@
+#include "study/validation.h"
+
+#include <utility>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "base/text.h"
+#include "study/validation_parts.h"
+
+namespace kriger {
+namespace {
+
+using validation::HasControlCharacter;
+using validation::Place;
+using validation::Quoted;
+using Space = v1::HyperparameterSpec;
+
+// Leaves room for a suffix within a file name's 255 bytes.
+constexpr size_t kMaxStudyNameBytes = 200;
+constexpr char kDefaultMetricTag[] = "training/hptuning/metric";
+
+std::string StudyNameFault(absl::string_view name) {
+  if (name.empty()) return "is empty; give a name such as mnist-lr";
+  if (name.size() > kMaxStudyNameBytes) {
+    return absl::StrCat("is too long; shorten it to ", kMaxStudyNameBytes,
+                        " bytes");
+  }
+  if (!IsUtf8(name)) return "is not UTF-8 text; convert it";
+  if (HasControlCharacter(name)) return "has a control character; remove it";
+  if (absl::StrContains(name, '/')) return "has a slash; use a dash instead";
+  if (name.front() == '.' || name.front() == '-') {
+    return "starts with a dot or a dash; start it with a letter or a digit";
+  }
+  if (name.front() == ' ' || name.back() == ' ') {
+    return "starts or ends with a space; remove it";
+  }
+  return "";
+}
+
+void CheckLabels(const v1::StudyConfig& config, const Place& place) {
+  for (const std::string& key : validation::SortedKeys(config.labels())) {
+    if (key.empty() || HasControlCharacter(key)) {
+      place.Key(key).Error(Quoted(key),
+                           " cannot name a label; use printable text");
+    }
+  }
+}
+
+void CheckObjective(Space& space, const Place& place) {
+  if (space.goal() == Space::GOAL_TYPE_UNSPECIFIED) {
+    space.set_goal(Space::MAXIMIZE);
+  }
+  if (space.measurement_selection_type() ==
+      Space::MEASUREMENT_SELECTION_TYPE_UNSPECIFIED) {
+    space.set_measurement_selection_type(Space::LAST_MEASUREMENT);
+  }
+  if (space.hyperparameter_metric_tag().empty() && !space.params().empty()) {
+    space.set_hyperparameter_metric_tag(kDefaultMetricTag);
+  }
+  const std::string& tag = space.hyperparameter_metric_tag();
+  if (HasControlCharacter(tag) || tag.starts_with(' ') || tag.ends_with(' ')) {
+    place.Key("hyperparameterMetricTag")
+        .Error("hyperparameterMetricTag ", Quoted(tag),
+               " has a control character or a space at one end; write the "
+               "metric's name as the script reports it");
+  }
+  if (space.enable_trial_early_stopping() && tag.empty()) {
+    place.Key("enableTrialEarlyStopping")
+        .Warn(
+            "enableTrialEarlyStopping has no effect without an objective; set "
+            "hyperparameterMetricTag");
+  }
+}
+
+void CheckCount(int count, int least, const Place& place) {
+  if (count >= least) return;
+  place.Error(place.key(), " cannot be ", count, "; make it ", least,
+              " or more");
+}
+
+void CheckBudget(Space& space, const Place& place) {
+  if (!space.has_max_trials() && !space.params().empty()) {
+    space.set_max_trials(1);
+    place.Key("maxTrials")
+        .Warn(
+            "maxTrials is not set, so the study has only 1 trial; set it to "
+            "the number of trials that you can afford");
+  }
+  if (!space.has_max_parallel_trials()) space.set_max_parallel_trials(1);
+  if (space.has_max_trials()) {
+    CheckCount(space.max_trials(), 1, place.Key("maxTrials"));
+  }
+  CheckCount(space.max_parallel_trials(), 1, place.Key("maxParallelTrials"));
+  CheckCount(space.max_failed_trials(), 0, place.Key("maxFailedTrials"));
+}
+
+}  // namespace
+
+std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config) {
+  validation::Findings findings;
+  const Place root(findings);
+  validation::CheckFields(config, root);
+  if (!config.name().empty()) {
+    const absl::Status named = CheckStudyName(config.name());
+    if (!named.ok()) root.Key("name").Error(named.message());
+  }
+  CheckLabels(config, root.Key("labels"));
+  Space& space = *config.mutable_hyperparameters();
+  const Place block = root.Key("hyperparameters");
+  CheckObjective(space, block);
+  CheckBudget(space, block);
+  validation::CheckParameters(space, block.Key("params"));
+  validation::CheckJob(config, root.Key("job"));
+  return std::move(findings.problems);
+}
+
+absl::StatusOr<std::vector<std::string>> Normalize(v1::StudyConfig& config) {
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+  for (const Problem& problem : CheckAndNormalize(config)) {
+    (problem.severity == Problem::Severity::kError ? errors : warnings)
+        .push_back(absl::StrCat(validation::OneLine(problem.path),
+                                problem.path.empty() ? "" : ": ",
+                                problem.message));
+  }
+  if (errors.empty()) return warnings;
+  return absl::InvalidArgumentError(absl::StrJoin(errors, "\n"));
+}
+
+absl::Status CheckStudyName(absl::string_view name) {
+  const std::string fault = StudyNameFault(name);
+  if (fault.empty()) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("the study name ", Quoted(name), " ", fault));
+}
+
+}  // namespace kriger
