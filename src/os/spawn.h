@@ -1,0 +1,51 @@
+// Starting programs in a known state.
+
+#ifndef KRIGER_OS_SPAWN_H_
+#define KRIGER_OS_SPAWN_H_
+
+#include <sys/types.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "os/environment.h"
+#include "os/files.h"
+
+namespace kriger::os {
+
+struct Command {
+  // The first is the program, looked up on the PATH of `environment`.
+  std::vector<std::string> arguments;
+  Environment environment;
+  std::string working_dir = "/";
+};
+
+struct Pipe {
+  // Never blocks.
+  Descriptor read_end;
+  Descriptor write_end;
+};
+
+absl::StatusOr<Pipe> MakePipe();
+
+// Starts `command` in a process group of its own, with /dev/null as its input,
+// `out` and `err` as its output, no other descriptor, and no signal blocked or
+// ignored. An error names the program or the folder, and the cause.
+absl::StatusOr<pid_t> Spawn(const Command& command, int out, int err);
+
+// Runs `command` and returns its output, both streams together. It is an error,
+// quoting the output, if it fails or is still running after `limit`.
+absl::StatusOr<std::string> RunForOutput(const Command& command,
+                                         absl::Duration limit);
+
+// The time since some fixed moment. Setting the clock does not move it.
+absl::Duration Uptime();
+
+// A time-out argument for poll(2): rounded up, and -1 for an infinite wait.
+int PollTimeout(absl::Duration wait);
+
+}  // namespace kriger::os
+
+#endif  // KRIGER_OS_SPAWN_H_

@@ -1,0 +1,79 @@
+// The whole interface of a supervisor: the files in its attempt's folder.
+//
+//   launch     the Launch, written before the supervisor starts
+//   claim      a symbolic link that names the one supervisor of the attempt
+//   stop-MS    a StopOrder with a delay of MS milliseconds
+//   journal    see journal.h
+//   metrics/   the files that the trial reports through
+//
+// The claim and the orders have no contents, so they are atomic even over NFS,
+// and most file systems take them when full.
+
+#ifndef KRIGER_SUPERVISOR_ATTEMPT_FOLDER_H_
+#define KRIGER_SUPERVISOR_ATTEMPT_FOLDER_H_
+
+#include <csignal>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "kriger/internal/attempt.pb.h"
+#include "os/process_table.h"
+
+namespace kriger::supervisor {
+
+// Holds the attempt's id in the environment of all its processes.
+inline constexpr char kMarkerVariable[] = "KRIGER_ATTEMPT_ID";
+
+inline constexpr char kJournalName[] = "journal";
+
+// Carries a stop order that cannot be written; its value is the delay in
+// milliseconds.
+inline int StopSignal() { return SIGRTMIN; }
+
+struct Claim {
+  // The supervisor, which also leads its session if it was detached.
+  os::ProcessId process;
+  std::string boot_id;
+
+  static Claim OfThisProcess();
+};
+
+class AttemptFolder {
+ public:
+  explicit AttemptFolder(std::string path) : path_(std::move(path)) {}
+
+  const std::string& path() const { return path_; }
+  std::string journal() const { return path_ + "/" + kJournalName; }
+  std::string metrics() const { return path_ + "/metrics"; }
+
+  // Makes the folder too. Both are private.
+  absl::Status WriteLaunch(const internal::Launch& launch) const;
+  absl::StatusOr<internal::Launch> ReadLaunch() const;
+
+  // ALREADY_EXISTS for all but the first caller.
+  absl::Status TakeClaim(const Claim& claim) const;
+  // Nothing if the attempt is unclaimed.
+  absl::StatusOr<std::optional<Claim>> ReadClaim() const;
+
+  absl::Status OrderStop(absl::Duration delay) const;
+  // The orders' delays. Each counts from when it is first seen, so that no two
+  // machines' clocks are compared.
+  std::vector<absl::Duration> StopOrders() const;
+
+  absl::Status Remove() const;
+
+ private:
+  std::string launch_file() const { return path_ + "/launch"; }
+  std::string claim_file() const { return path_ + "/claim"; }
+
+  std::string path_;
+};
+
+}  // namespace kriger::supervisor
+
+#endif  // KRIGER_SUPERVISOR_ATTEMPT_FOLDER_H_

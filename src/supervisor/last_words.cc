@@ -1,0 +1,88 @@
+#include "supervisor/last_words.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "base/text.h"
+#include "re2/re2.h"
+
+namespace kriger::supervisor {
+namespace {
+
+constexpr size_t kKeptBytes = size_t{64} << 10;
+constexpr size_t kMaxLineBytes = 500;
+// Launchers such as torchrun print a long summary after the exception.
+constexpr size_t kExceptionReach = 80;
+constexpr size_t kErrorReach = 8;
+
+enum class Rank { kNoise, kOutput, kErrorOutput, kError, kException };
+
+bool IsException(const std::vector<std::string>& lines, size_t index) {
+  static const LazyRE2 kNamed = {
+      R"(^(\[\w+\]: *)?([\w.]*(Error|Exception)|KeyboardInterrupt)(:|$))"};
+  const std::string& line = lines[index];
+  // It only says that a worker failed, whose own exception came before.
+  if (absl::StrContains(line, "ChildFailedError")) return false;
+  if (RE2::PartialMatch(line, *kNamed) && !absl::StartsWith(line, "Error")) {
+    return true;
+  }
+  // Whatever its name, it is the first line at the margin after a traceback.
+  if (line[0] == ' ' || absl::StartsWith(line, "Traceback")) return false;
+  while (index > 0 && lines[index - 1][0] == ' ') {
+    if (absl::StartsWith(lines[--index], "  File \"")) return true;
+  }
+  return false;
+}
+
+Rank RankOf(const std::vector<std::string>& lines, size_t index,
+            Stream stream) {
+  static const LazyRE2 kNoise = {R"((?i)warn|%\||^\W*$)"};
+  static const LazyRE2 kError = {
+      R"((?i)\b(error|fatal|panic|panicked|segmentation fault)\b|what\(\):)"};
+  static const LazyRE2 kErrorRate = {R"((?i)error *[:=] *\d*\.\d)"};
+  const std::string& line = lines[index];
+  const size_t age = lines.size() - index;
+  if (age <= kExceptionReach && IsException(lines, index)) {
+    return Rank::kException;
+  }
+  if (age > kErrorReach || RE2::PartialMatch(line, *kNoise)) {
+    return Rank::kNoise;
+  }
+  if (RE2::PartialMatch(line, *kError) &&
+      !RE2::PartialMatch(line, *kErrorRate)) {
+    return Rank::kError;
+  }
+  return stream == Stream::kErr ? Rank::kErrorOutput : Rank::kOutput;
+}
+
+}  // namespace
+
+void LastWords::Feed(Stream stream, absl::string_view bytes) {
+  std::string& end = ends_[static_cast<size_t>(stream)];
+  end.append(bytes.data(), bytes.size());
+  if (end.size() > 2 * kKeptBytes) end.erase(0, end.size() - kKeptBytes);
+}
+
+std::string LastWords::MostTellingLine() const {
+  std::string best;
+  Rank best_rank = Rank::kNoise;
+  for (const Stream stream : {Stream::kOut, Stream::kErr}) {
+    std::vector<std::string> lines;
+    TerminalLines splitter([&lines](absl::string_view text, bool overwritten) {
+      if (!overwritten) lines.emplace_back(text);
+    });
+    splitter.Feed(ends_[static_cast<size_t>(stream)]);
+    splitter.Finish();
+    for (size_t i = 0; i < lines.size(); ++i) {
+      if (const Rank rank = RankOf(lines, i, stream); rank >= best_rank) {
+        best_rank = rank;
+        best = lines[i];
+      }
+    }
+  }
+  return Abbreviate(absl::StripAsciiWhitespace(best), kMaxLineBytes);
+}
+
+}  // namespace kriger::supervisor
