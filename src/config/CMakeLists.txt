@@ -1,0 +1,1 @@
+kriger_module(config USES study os LIBRARIES PkgConfig::yaml)

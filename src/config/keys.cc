@@ -1,0 +1,232 @@
+#include "config/keys.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "base/text.h"
+#include "kriger/v1/config.pb.h"
+#include "study/validation_parts.h"
+
+namespace kriger::config {
+namespace {
+
+using validation::Fold;
+using validation::KeyOf;
+using validation::Quoted;
+
+struct PlannedKey {
+  const char* block;
+  const char* key;
+  const char* mend;
+};
+
+constexpr PlannedKey kPlannedKeys[] = {
+    {"HyperparameterSpec", "metrics",
+     "name one objective with hyperparameterMetricTag and goal"},
+    {"HyperparameterSpec", "metricConstraints", "remove it"},
+    {"HyperparameterSpec", "parameterConstraints",
+     "narrow the ranges, or use step or when"},
+    {"HyperparameterSpec", "earlyStopping",
+     "use enableTrialEarlyStopping: true for the median rule"},
+    {"HyperparameterSpec", "studyStoppingConfig",
+     "bound the study with maxTrials"},
+    {"HyperparameterSpec", "warmStart", "remove it"},
+    {"HyperparameterSpec", "resumePreviousJobId",
+     "continue a study with `kriger resume STUDY --max-trials N`"},
+    {"JobSpec", "function", "call the function from a script, as the command"},
+    {"JobSpec", "source", "set workingDir to a local copy of the code"},
+    {"JobSpec", "environment",
+     "activate an environment in setup, or set variables with env"},
+    {"JobSpec", "image", "remove it to run the command on this machine"},
+    {"JobSpec", "inputs", "pass local paths through args or fixedParams"},
+    {"JobSpec", "replicas", "start the workers from the command"},
+};
+
+// A word of ours, and what other tools and hurried people write for it.
+struct Synonyms {
+  const char* word;
+  const char* others;
+};
+
+// These are only suggested.
+constexpr Synonyms kKeySynonyms[] = {
+    {"parameterName", "name parameterid id parameter"},
+    {"minValue", "min low lower minimum"},
+    {"maxValue", "max high upper maximum"},
+    {"scaleType", "scale log distribution"},
+    {"defaultValue", "default"},
+    {"categoricalValues", "choices categories values"},
+    {"params", "parameters searchspace space"},
+    {"goal", "direction mode"},
+    {"hyperparameterMetricTag", "metric metrictag metricid objective"},
+    {"maxTrials", "trials ntrials numtrials maxtrialcount"},
+    {"maxParallelTrials", "paralleltrials paralleltrialcount parallelism"},
+    {"workingDir", "cwd workdir workingdirectory"},
+    {"command", "cmd shellcommand program script"},
+    {"memory", "memorybytes mem ram"},
+};
+
+// These are accepted.
+constexpr Synonyms kValueSynonyms[] = {
+    {"DOUBLE", "float real"},
+    {"INTEGER", "int"},
+    {"BOOLEAN", "bool"},
+    {"TYPE_UNSPECIFIED", "parametertypeunspecified"},
+    {"NONE", "scaletypeunspecified"},
+    {"UNIT_LINEAR_SCALE", "linear linearscale"},
+    {"UNIT_LOG_SCALE", "log logscale logarithmic"},
+    {"UNIT_REVERSE_LOG_SCALE", "reverselog reverselogscale"},
+    {"MAXIMIZE", "max maximise"},
+    {"MINIMIZE", "min minimise"},
+    {"ALGORITHM_UNSPECIFIED", "bayesian bayes bayesianoptimization"},
+    {"GRID_SEARCH", "grid"},
+    {"RANDOM_SEARCH", "random"},
+    {"LAST_MEASUREMENT", "last"},
+    {"BEST_MEASUREMENT", "best"},
+};
+
+bool Lists(const Synonyms& synonyms, absl::string_view word) {
+  const std::vector<std::string> others = absl::StrSplit(synonyms.others, ' ');
+  return std::ranges::count(others, Fold(word)) > 0;
+}
+
+const PlannedKey* FindPlanned(const Descriptor& block, absl::string_view key) {
+  for (const PlannedKey& planned : kPlannedKeys) {
+    if (block.name() == planned.block && Fold(planned.key) == Fold(key)) {
+      return &planned;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<std::string> KeysOf(const Descriptor& block) {
+  std::vector<std::string> keys;
+  for (int index = 0; index < block.field_count(); ++index) {
+    const std::string key = KeyOf(*block.field(index));
+    if (FindField(block, key) == block.field(index)) keys.push_back(key);
+  }
+  return keys;
+}
+
+// For each key, where it belongs: "under job.resources".
+using Homes = std::map<std::string, std::vector<std::string>>;
+
+void CollectHomes(const Descriptor& block, const std::string& path,
+                  const std::string& home, Homes& homes) {
+  for (const PlannedKey& planned : kPlannedKeys) {
+    if (block.name() != planned.block) continue;
+    homes[planned.key].push_back(home + ", where it is not supported yet");
+  }
+  for (const std::string& key : KeysOf(block)) {
+    homes[key].push_back(home);
+    const FieldDescriptor& field = *FindField(block, key);
+    const Descriptor* inner = field.message_type();
+    if (inner == nullptr || field.is_map() || inner->file() != block.file() ||
+        inner == v1::ParameterValue::descriptor()) {
+      continue;
+    }
+    const std::string inner_path = validation::KeyPath(path, key);
+    CollectHomes(
+        *inner, inner_path,
+        (field.is_repeated() ? "in an item of " : "under ") + inner_path,
+        homes);
+  }
+}
+
+const Homes& AllHomes() {
+  static const Homes& homes = *[] {
+    auto* all = new Homes;
+    CollectHomes(*v1::StudyConfig::descriptor(), "", "at the top level", *all);
+    return all;
+  }();
+  return homes;
+}
+
+// A mend for a key that holds more than its author meant it to.
+std::optional<std::string> ExplainSpelling(absl::string_view key) {
+  if (absl::StrContains(key, "\u00A0")) {
+    return "replace its no-break spaces with ordinary ones";
+  }
+  if (key.find_first_of(":=") != absl::string_view::npos) {
+    return "write 'key: value', with a space after the colon";
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+const FieldDescriptor* FindField(const Descriptor& block,
+                                 absl::string_view key) {
+  const std::string folded = Fold(key);
+  for (int index = 0; index < block.field_count(); ++index) {
+    if (Fold(KeyOf(*block.field(index))) == folded) return block.field(index);
+  }
+  return nullptr;
+}
+
+bool IsPlanned(const Descriptor& block, absl::string_view key) {
+  return FindPlanned(block, key) != nullptr;
+}
+
+KeyAdvice ExplainKey(const Descriptor& block, absl::string_view key,
+                     const std::vector<std::string>& others) {
+  if (const PlannedKey* planned = FindPlanned(block, key)) {
+    return {
+        absl::StrCat(planned->key, " is not supported yet; ", planned->mend)};
+  }
+  const std::string unknown = absl::StrCat("unknown key ", Quoted(key), "; ");
+  const auto suggest = [&](const std::string& meant) {
+    return KeyAdvice{absl::StrCat(unknown, "did you mean ", meant, "?"), meant};
+  };
+  if (const auto mend = ExplainSpelling(key)) return {unknown + *mend};
+  for (const Synonyms& synonyms : kKeySynonyms) {
+    if (!Lists(synonyms, key) || !FindField(block, synonyms.word)) continue;
+    KeyAdvice advice = suggest(synonyms.word);
+    if (Fold(key) == "values") {
+      advice.message.insert(advice.message.size() - 1, " or discreteValues");
+    }
+    return advice;
+  }
+  for (const auto& [known, homes] : AllHomes()) {
+    if (Fold(known) != Fold(key)) continue;
+    return {absl::StrCat(known, " does not belong here; it goes ",
+                         absl::StrJoin(homes, ", or "))};
+  }
+  std::vector<std::string> nearby = KeysOf(block);
+  nearby.insert(nearby.end(), others.begin(), others.end());
+  if (const auto meant = ClosestMatch(key, nearby)) return suggest(*meant);
+  if (const auto far = ClosestMatch(key, validation::SortedKeys(AllHomes()))) {
+    return {.message = absl::StrCat(unknown, "did you mean ", *far,
+                                    "? It goes ", AllHomes().at(*far).front()),
+            .resembles_a_key = false};
+  }
+  return {.message = absl::StrCat(unknown, "the keys here are ",
+                                  absl::StrJoin(KeysOf(block), ", ")),
+          .resembles_a_key = false};
+}
+
+absl::StatusOr<int> ParseEnum(const google::protobuf::EnumDescriptor& type,
+                              absl::string_view text) {
+  std::vector<std::string> names;
+  for (int index = 0; index < type.value_count(); ++index) {
+    const std::string& name = type.value(index)->name();
+    if (Fold(name) == Fold(text)) return type.value(index)->number();
+    if (name == "ALGORITHM_UNSPECIFIED") names.emplace_back("BAYESIAN");
+    if (!name.ends_with("UNSPECIFIED")) names.push_back(name);
+  }
+  for (const Synonyms& synonyms : kValueSynonyms) {
+    const auto* value = type.FindValueByName(synonyms.word);
+    if (value != nullptr && Lists(synonyms, text)) return value->number();
+  }
+  const bool is_planned =
+      type.name() == "Algorithm" && Fold(text) == "populationbasedtraining";
+  return absl::InvalidArgumentError(absl::StrCat(
+      Quoted(text), is_planned ? " is not supported yet; " : " is unknown; ",
+      validation::Suggest(text, names)));
+}
+
+}  // namespace kriger::config
