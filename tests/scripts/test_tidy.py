@@ -1,0 +1,73 @@
+"""scripts/tidy.py, with the real clang-tidy and the project's settings."""
+
+import json
+import shlex
+import shutil
+
+import pytest
+
+from support.paths import ROOT
+
+pytestmark = pytest.mark.skipif(
+    not shutil.which("clang-tidy"), reason="needs scripts/setup --lint"
+)
+
+
+def make_checkout(root, flags=()):
+    """One module, whose header is reached through a link, as in the real build."""
+    module, link = root / "src" / "a", root / "build" / "modules" / "a" / "a"
+    module.mkdir(parents=True)
+    link.parent.mkdir(parents=True)
+    link.symlink_to(module)
+    shutil.copy(ROOT / ".clang-tidy", root)
+    (module / "a.h").write_text("int Answer();\n#ifdef BAD\nint bad_Name();\n#endif\n")
+    (module / "a.cc").write_text('#include "a/a.h"\nint Answer() { return 1; }\n')
+    (root / "build" / "generated.cc").write_text("int bad_Name();\n")
+    entries = [
+        {
+            "directory": str(root / "build"),
+            "file": str(file),
+            "command": shlex.join(
+                ["c++", f"-I{link.parent}", *flags, "-o", "a.o", "-c", str(file)]
+            ),
+        }
+        for file in (module / "a.cc", root / "build" / "generated.cc")
+    ]
+    (root / "build" / "compile_commands.json").write_text(json.dumps(entries))
+    return root
+
+
+@pytest.fixture
+def tidy(kriger):
+    def run(root):
+        command = ["python", ROOT / "scripts/tidy.py", root / "build", "--root", root]
+        env = {"XDG_CACHE_HOME": kriger.folder / "cache"}
+        result = kriger.run(command, env=env, check=False)
+        assert "checked 1 files" in result.stdout, result.stderr
+        if result.returncode != 0:
+            assert "invalid case style" in result.stdout
+            return "failed"
+        return "cached" if "1 unchanged" in result.stdout else "passed"
+
+    return run
+
+
+def test_a_pass_is_shared_by_checkouts(tidy, tmp_path):
+    assert tidy(make_checkout(tmp_path / "one")) == "passed"
+    assert tidy(make_checkout(tmp_path / "two words", ["-Werror"])) == "cached"
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("src/a/a.cc", "Answer", "bad_Name"),
+        ("src/a/a.h", "#ifdef", "#ifndef"),
+        ("build/compile_commands.json", "c++", "c++ -DBAD"),
+        (".clang-tidy", "CamelCase", "UPPER_CASE"),
+    ],
+)
+def test_any_change_is_checked_and_no_failure_is_kept(tidy, tmp_path, file, old, new):
+    root = make_checkout(tmp_path / "one")
+    assert tidy(root) == "passed"
+    (root / file).write_text((root / file).read_text().replace(old, new))
+    assert [tidy(root), tidy(root)] == ["failed", "failed"]
