@@ -1,0 +1,264 @@
+#include "cli/command_table.h"
+
+#include "cli/commands.h"
+
+namespace kriger::cli {
+namespace {
+
+constexpr Operand kConfig = {"CONFIG", "A YAML or JSON config file"};
+constexpr Operand kStudy = {"STUDY", "The study's name"};
+constexpr Operand kTrial = {"TRIAL", "The trial's id"};
+
+constexpr Flag kName = {"--name", "NAME", "Name the study"};
+constexpr Flag kHyperparameters = {"--hyperparameters", "FILE",
+                                   "Take the hyperparameters block from FILE"};
+constexpr Flag kSet = {"--set", "KEY=VALUE",
+                       "Change a key of the config; repeatable"};
+constexpr Flag kDetach = {"--detach", nullptr,
+                          "Print the study's name and leave it running"};
+constexpr Flag kJson = {"--json", nullptr, "Print JSON"};
+constexpr Flag kStep = {"--step", "N", "The step or epoch of the values"};
+
+std::vector<Command> TuningCommands() {
+  constexpr const char* kHeading = "Tune a script";
+  return {
+      {.name = "run",
+       .group = kHeading,
+       .summary = "Start a study and follow it to its best trial",
+       .details = "A COMMAND after -- replaces the config's job.command, and "
+                  "runs in the\n"
+                  "current folder. Ctrl-C stops the study; closing the "
+                  "terminal does not.",
+       .examples = {"kriger run config.yaml -- python train.py",
+                    "kriger run config.yaml --set hyperparameters.maxTrials=50 "
+                    "--detach"},
+       .operands = {kConfig},
+       .flags = {kName,
+                 kHyperparameters,
+                 kSet,
+                 {"--executor", "EXECUTOR",
+                  "Where trials run: sets job.executor"},
+                 {"--gpus", "N",
+                  "GPUs for each trial: sets job.resources.gpus"},
+                 kDetach,
+                 {"--dry-run", nullptr,
+                  "Print the first trial's command; create nothing"}},
+       .takes_command = true,
+       .run = Run},
+      {.name = "validate",
+       .group = kHeading,
+       .summary = "Check a config and print it as understood",
+       .details = "The output is itself a valid config. No server is needed.",
+       .examples = {"kriger validate config.yaml"},
+       .operands = {kConfig},
+       .flags = {kJson, kHyperparameters, kSet},
+       .takes_command = true,
+       .run = Validate},
+      {.name = "report",
+       .group = kHeading,
+       .summary = "Report metrics from inside a trial",
+       .details = "Prints \"stop\" when the trial should stop. Outside a trial "
+                  "it does nothing.\n"
+                  "While the server is away, the values are kept in a file and "
+                  "still count.",
+       .examples = {"kriger report loss=0.31 accuracy=0.9 --step 4"},
+       .operands = {{"NAME=VALUE", "A metric and its value",
+                     Times::kAtLeastOnce}},
+       .flags = {kStep},
+       .run = ReportMetrics},
+  };
+}
+
+std::vector<Command> AskTellCommands() {
+  constexpr const char* kHeading = "Run the trials yourself";
+  return {
+      {.name = "create",
+       .group = kHeading,
+       .summary = "Create a study for ask and tell, and print its name",
+       .examples = {"kriger create config.yaml --name oven"},
+       .operands = {kConfig},
+       .flags = {kName, kHyperparameters, kSet},
+       .run = Create},
+      {.name = "ask",
+       .group = kHeading,
+       .summary = "Take the next trial and print it as JSON",
+       .details = "When the study has no more to give, prints nothing and "
+                  "exits with 1.",
+       .examples = {"kriger ask oven", "kriger ask oven --count 4 --lease 3d"},
+       .operands = {kStudy},
+       .flags = {{"--count", "N", "Take up to N trials, and print an array"},
+                 {"--lease", "DURATION",
+                  "Hand it out again if untold by then (24h)"},
+                 {"--json", nullptr, "Print JSON, as it does anyway"}},
+       .run = Ask},
+      {.name = "tell",
+       .group = kHeading,
+       .summary = "End an asked trial with its result",
+       .examples = {"kriger tell oven 1 loss=0.31",
+                    "kriger tell oven 2 --fail 'out of memory'"},
+       .operands = {kStudy,
+                    kTrial,
+                    {"NAME=VALUE", "A metric and its value", Times::kAny}},
+       .flags = {kStep, {"--fail", "REASON", "Record the trial as failed"}},
+       .run = Tell},
+  };
+}
+
+std::vector<Command> QueryCommands() {
+  constexpr const char* kHeading = "See results";
+  return {
+      {.name = "studies",
+       .group = kHeading,
+       .summary = "List the studies",
+       .examples = {"kriger studies"},
+       .flags = {kJson},
+       .run = Studies},
+      {.name = "trials",
+       .group = kHeading,
+       .summary = "List a study's trials",
+       .details = "The table rounds numbers and fits the window; JSON and CSV "
+                  "are exact.",
+       .examples = {"kriger trials digits",
+                    "kriger trials digits --csv > digits.csv"},
+       .operands = {kStudy},
+       .flags = {kJson, {"--csv", nullptr, "Print CSV"}},
+       .run = Trials},
+      {.name = "best",
+       .group = kHeading,
+       .summary = "Show a study's best trial",
+       .examples = {"kriger best digits",
+                    "eval \"python train.py $(kriger best digits --args)\""},
+       .operands = {kStudy},
+       .flags = {kJson,
+                 {"--args", nullptr,
+                  "Print its parameters as shell-quoted arguments"}},
+       .run = Best},
+      {.name = "logs",
+       .group = kHeading,
+       .summary = "Print a trial's output",
+       .examples = {"kriger logs digits 3 -f"},
+       .operands = {kStudy, kTrial},
+       .flags = {{"-f,--follow", nullptr,
+                  "Keep printing until the trial ends"}},
+       .run = Logs},
+      {.name = "watch",
+       .group = kHeading,
+       .summary = "Follow a study until it ends",
+       .details = "Ctrl-C leaves the study running.",
+       .examples = {"kriger watch digits"},
+       .operands = {kStudy},
+       .run = Watch},
+  };
+}
+
+std::vector<Command> StudyCommands() {
+  constexpr const char* kHeading = "Steer a study";
+  return {
+      {.name = "enqueue",
+       .group = kHeading,
+       .summary = "Queue a trial with chosen parameters, and print its id",
+       .details = "A parameter that is left out takes its default, or the "
+                  "middle of its range.",
+       .examples = {"kriger enqueue digits lr=1e-3 layers=2"},
+       .operands = {kStudy,
+                    {"NAME=VALUE", "A parameter and its value", Times::kAny}},
+       .run = Enqueue},
+      {.name = "stop",
+       .group = kHeading,
+       .summary = "Stop a study, or cancel one trial",
+       .details = "A stopped study's running trials go back in the queue, for "
+                  "resume to rerun.\n"
+                  "Stopping one trial is final.",
+       .examples = {"kriger stop digits", "kriger stop digits 7"},
+       .operands = {kStudy,
+                    {"TRIAL", "The id of the trial to cancel",
+                     Times::kAtMostOnce}},
+       .run = Stop},
+      {.name = "resume",
+       .group = kHeading,
+       .summary = "Carry on with a study and follow it",
+       .examples = {"kriger resume digits",
+                    "kriger resume digits --max-trials 60"},
+       .operands = {kStudy},
+       .flags = {{"--max-trials", "N",
+                  "A new budget, counting the trials so far"},
+                 {"--refresh", nullptr,
+                  "Take the present code and environment"},
+                 kDetach},
+       .run = Resume},
+      {.name = "retry",
+       .group = kHeading,
+       .summary = "Run ended trials again",
+       .details = "They keep their ids, parameters and folders, and lose their "
+                  "results.",
+       .examples = {"kriger retry digits --failed", "kriger retry digits 3 7"},
+       .operands = {kStudy, {"TRIAL", "The ids of the trials", Times::kAny}},
+       .flags = {{"--failed", nullptr, "Every failed trial"}, kDetach},
+       .run = Retry},
+      {.name = "discard",
+       .group = kHeading,
+       .summary = "Take trials out of the model, the budget and the choice of "
+                  "the best",
+       .examples = {"kriger discard digits 3 7"},
+       .operands = {kStudy,
+                    {"TRIAL", "The ids of the trials", Times::kAtLeastOnce}},
+       .run = Discard},
+      {.name = "delete",
+       .group = kHeading,
+       .summary = "Delete a study, stopping it first",
+       .details = "The trials' folders, with their models, are kept unless "
+                  "told otherwise.",
+       .examples = {"kriger delete digits --artifacts"},
+       .operands = {kStudy},
+       .flags = {{"--artifacts", nullptr, "Delete the trials' folders too"}},
+       .run = Delete},
+  };
+}
+
+std::vector<Command> ServerCommands() {
+  constexpr const char* kHeading =
+      "The server, which other commands start when they need it";
+  return {
+      {.name = "serve",
+       .group = kHeading,
+       .summary = "Run the server",
+       .details =
+           "Whoever can call the server can run commands as you. TCP callers "
+           "need the\n"
+           "token: $KRIGER_TOKEN, or else the file \"token\" in $KRIGER_HOME.",
+       .examples = {"kriger serve --listen localhost:7420"},
+       .flags = {{"--listen", "HOST:PORT",
+                  "Also listen on TCP; port 0 picks one"},
+                 {"--insecure", nullptr,
+                  "Allow --listen beyond loopback, unencrypted"},
+                 {"--idle-exit", "DURATION",
+                  "Exit after this long with nothing to do"},
+                 {"--detach", nullptr,
+                  "Run in the background, logging to server.log"}},
+       .run = Serve},
+      {.name = "shutdown",
+       .group = kHeading,
+       .summary = "End the server",
+       .details = "Running trials go on, and the next server adopts them.",
+       .examples = {"kriger shutdown"},
+       .run = Shutdown},
+  };
+}
+
+std::vector<Command> AllCommands() {
+  std::vector<Command> all;
+  for (const auto& group : {TuningCommands(), QueryCommands(), StudyCommands(),
+                            AskTellCommands(), ServerCommands()}) {
+    all.insert(all.end(), group.begin(), group.end());
+  }
+  return all;
+}
+
+}  // namespace
+
+const std::vector<Command>& Commands() {
+  static const auto& commands = *new std::vector<Command>(AllCommands());
+  return commands;
+}
+
+}  // namespace kriger::cli

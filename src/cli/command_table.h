@@ -1,0 +1,46 @@
+#ifndef KRIGER_CLI_COMMAND_TABLE_H_
+#define KRIGER_CLI_COMMAND_TABLE_H_
+
+#include <vector>
+
+#include "cli/arguments.h"
+#include "cli/exit_code.h"
+
+namespace kriger::cli {
+
+enum class Times { kOnce, kAtMostOnce, kAny, kAtLeastOnce };
+
+struct Operand {
+  const char* name;
+  const char* help;
+  Times times = Times::kOnce;
+};
+
+struct Flag {
+  // "--long", or "-s,--long".
+  const char* names;
+  // What the help calls its value; null when it takes none.
+  const char* value;
+  const char* help;
+};
+
+struct Command {
+  const char* name;
+  const char* group;
+  const char* summary;
+  // Lines of at most 80 columns, for the help.
+  const char* details = "";
+  std::vector<const char*> examples;
+  std::vector<Operand> operands;
+  std::vector<Flag> flags;
+  // Whether a command to run may follow "--".
+  bool takes_command = false;
+  Outcome (*run)(const Arguments&);
+};
+
+// In the order of the help.
+const std::vector<Command>& Commands();
+
+}  // namespace kriger::cli
+
+#endif  // KRIGER_CLI_COMMAND_TABLE_H_

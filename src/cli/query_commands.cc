@@ -1,0 +1,115 @@
+#include <unistd.h>
+
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "cli/commands.h"
+#include "cli/console.h"
+#include "cli/describe.h"
+#include "cli/follow.h"
+#include "cli/records.h"
+#include "cli/session.h"
+#include "cli/signals.h"
+#include "client/requests.h"
+#include "study/arguments.h"
+
+namespace kriger::cli {
+namespace {
+
+Screen OutputScreen() { return FindScreen(STDOUT_FILENO).value_or(Screen()); }
+
+absl::Status NoBestTrial(const v1::Study& study) {
+  return absl::NotFoundError(absl::StrCat(
+      "study ", study.config().name(), " has no best trial: ",
+      MetricOf(study).empty()
+          ? "it has no objective"
+          : absl::StrCat("none has ended with a value of ", MetricOf(study),
+                         " (trials: ", CountsText(study.counts()), ")")));
+}
+
+std::string BestArguments(const v1::Study& study) {
+  const v1::JobSpec::ArgStyle style = study.config().job().arg_style();
+  return ShellJoin(FormatArguments(
+      study.config().hyperparameters(), study.best_trial().params(),
+      style == v1::JobSpec::NONE ? v1::JobSpec::EQUALS : style));
+}
+
+}  // namespace
+
+Outcome Studies(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const auto connection, Connect());
+  ASSIGN_OR_RETURN(const std::vector<v1::Study> studies,
+                   client::ListStudies(*connection));
+  if (arguments.Has("--json")) return DoneIf(PrintResult(StudiesJson(studies)));
+  if (studies.empty()) {
+    Note(
+        "No studies yet. Start one with: kriger run config.yaml -- python "
+        "train.py");
+    return ExitCode::kDone;
+  }
+  const Screen screen = OutputScreen();
+  return DoneIf(
+      PrintResult(RenderAll(StudyTable(studies, screen.columns), screen)));
+}
+
+Outcome Trials(const Arguments& arguments) {
+  RETURN_IF_ERROR(RefuseBoth(arguments, "--json", "--csv"));
+  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  ASSIGN_OR_RETURN(
+      const std::vector<v1::Trial> trials,
+      client::ListTrials(*session.connection, session.study.name()));
+  if (arguments.Has("--json")) return DoneIf(PrintResult(TrialsJson(trials)));
+  if (arguments.Has("--csv"))
+    return DoneIf(PrintResult(TrialsCsv(session.study, trials)));
+  const Screen screen = OutputScreen();
+  return DoneIf(PrintResult(RenderAll(
+      TrialTable(session.study, trials, absl::Now(), screen.columns), screen)));
+}
+
+Outcome Best(const Arguments& arguments) {
+  RETURN_IF_ERROR(RefuseBoth(arguments, "--json", "--args"));
+  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  const v1::Study& study = session.study;
+  if (!study.has_best_trial()) return NoBestTrial(study);
+  if (!arguments.Has("--json") && !arguments.Has("--args")) {
+    return DoneIf(PrintResult(BestTrialText(study)));
+  }
+  if (study.best_trial().state() == v1::Trial::STOPPED) {
+    Warn("the best trial was STOPPED early, so it did not train to its end");
+  }
+  return DoneIf(
+      PrintResult((arguments.Has("--json") ? TrialJson(study.best_trial())
+                                           : BestArguments(study)) +
+                  "\n"));
+}
+
+Outcome Logs(const Arguments& arguments) {
+  v1::StreamLogsRequest request;
+  ASSIGN_OR_RETURN(*request.mutable_name(), TrialOperand(arguments));
+  request.set_follow(arguments.Has("--follow"));
+  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  if (request.follow()) CatchInterrupts();
+  absl::Status printed;
+  RETURN_IF_ERROR(session.connection->Listen(
+      client::kStreamLogs, request, [&](const v1::StreamLogsResponse* chunk) {
+        if (chunk != nullptr) {
+          printed = PrintResult(chunk->data());
+          request.set_offset(chunk->next_offset());
+        }
+        return printed.ok() && !WasInterrupted();
+      }));
+  return WasInterrupted() ? ExitCode::kInterrupted : DoneIf(printed);
+}
+
+Outcome Watch(const Arguments& arguments) {
+  const absl::Time since = absl::Now();
+  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  return Follow(*session.connection, session.study, since,
+                OnInterrupt::kDetach);
+}
+
+}  // namespace kriger::cli

@@ -1,0 +1,193 @@
+#include "cli/records.h"
+
+#include <cmath>
+#include <map>
+#include <optional>
+#include <set>
+#include <utility>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
+#include "base/numbers.h"
+#include "base/proto_time.h"
+#include "base/text.h"
+#include "cli/describe.h"
+#include "client/json.h"
+#include "study/values.h"
+
+namespace kriger::cli {
+namespace {
+
+using client::JsonNumber;
+using client::JsonObject;
+using client::JsonString;
+
+const char* JsonBoolean(bool truth) { return truth ? "true" : "false"; }
+
+std::string JsonTime(bool present, const google::protobuf::Timestamp& time) {
+  if (!present) return "null";
+  return JsonString(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", ToTime(time),
+                                     absl::UTCTimeZone()));
+}
+
+template <typename Items, typename ToJson>
+std::string JoinJson(const Items& items, absl::string_view separator,
+                     ToJson to_json) {
+  return absl::StrJoin(
+      items, separator,
+      [&](std::string* out, const auto& item) { out->append(to_json(item)); });
+}
+
+template <typename Item>
+std::string JsonLines(const std::vector<Item>& items,
+                      std::string (*to_json)(const Item&)) {
+  if (items.empty()) return "[]\n";
+  return absl::StrCat("[\n  ", JoinJson(items, ",\n  ", to_json), "\n]\n");
+}
+
+std::string MetricsJson(const v1::Trial& trial) {
+  JsonObject object;
+  for (const auto& [name, value] :
+       Metrics(trial.metrics().begin(), trial.metrics().end())) {
+    object.Add(name, JsonNumber(value));
+  }
+  return object.Text();
+}
+
+std::string StudyJson(const v1::Study& study) {
+  const v1::HyperparameterSpec& space = study.config().hyperparameters();
+  JsonObject counts;
+  for (const auto& [name, count] : NamedCounts(study.counts()))
+    counts.Add(name, count);
+  JsonObject labels;
+  for (const auto& [name, value] : std::map<std::string, std::string>(
+           study.config().labels().begin(), study.config().labels().end())) {
+    labels.Add(name, JsonString(value));
+  }
+  return JsonObject()
+      .Add("name", JsonString(study.config().name()))
+      .Add("state", JsonString(v1::Study::State_Name(study.state())))
+      .Add("reason", JsonString(study.reason()))
+      .Add("goal", JsonString(v1::HyperparameterSpec::Goal_Name(space.goal())))
+      .Add("metric",
+           MetricOf(study).empty() ? "null" : JsonString(MetricOf(study)))
+      .Add("maxTrials",
+           space.has_max_trials() ? absl::StrCat(space.max_trials()) : "null")
+      .Add("counts", counts.Text())
+      .Add("best",
+           study.has_best_trial() ? TrialJson(study.best_trial()) : "null")
+      .Add("description", JsonString(study.config().description()))
+      .Add("labels", labels.Text())
+      .Add("directory", JsonString(study.directory()))
+      .Add("createTime", JsonTime(study.has_create_time(), study.create_time()))
+      .Add("endTime", JsonTime(study.has_end_time(), study.end_time()))
+      .Text();
+}
+
+// A spreadsheet runs a cell that starts like a formula, even in quotes; an
+// apostrophe makes it text.
+std::string CsvCell(absl::string_view raw) {
+  std::string text = ToUtf8(raw);
+  const absl::string_view start = absl::StripLeadingAsciiWhitespace(text);
+  const std::optional<double> number = ParseNumber(text);
+  if (!start.empty() && absl::StrContains("=+-@", start.front()) &&
+      !(number && std::isfinite(*number))) {
+    text.insert(0, "'");
+  }
+  // Some spreadsheets split at semicolons and tabs too.
+  if (text.find_first_of(",;\"\t\r\n") == std::string::npos) return text;
+  return absl::StrCat("\"", absl::StrReplaceAll(text, {{"\"", "\"\""}}), "\"");
+}
+
+std::string CsvRow(const std::vector<std::string>& cells) {
+  return absl::StrJoin(cells, ",",
+                       [](std::string* out, const std::string& cell) {
+                         out->append(CsvCell(cell));
+                       }) +
+         "\n";
+}
+
+std::vector<std::string> CsvHeading(const std::vector<std::string>& params,
+                                    const std::set<std::string>& metrics) {
+  std::vector<std::string> heading = {"id", "state", "objective", "step"};
+  const std::vector<std::string> last = {"reason", "directory", "discarded"};
+  std::set<std::string> taken(heading.begin(), heading.end());
+  taken.insert(last.begin(), last.end());
+  const auto add = [&](const char* prefix, std::string name) {
+    while (!taken.insert(name).second) name.insert(0, prefix);
+    heading.push_back(std::move(name));
+  };
+  for (const std::string& name : params) add("params.", name);
+  for (const std::string& name : metrics) add("metrics.", name);
+  heading.insert(heading.end(), last.begin(), last.end());
+  return heading;
+}
+
+}  // namespace
+
+std::string TrialJson(const v1::Trial& trial) {
+  return JsonObject()
+      .Add("id", trial.id())
+      .Add("state", JsonString(v1::Trial::State_Name(trial.state())))
+      .Add("params", ParamsJson(trial.params()))
+      .Add("objective",
+           trial.has_objective() ? JsonNumber(trial.objective()) : "null")
+      .Add("metrics", MetricsJson(trial))
+      .Add("reason", JsonString(trial.reason()))
+      .Add("directory", JsonString(trial.directory()))
+      .Add("step", trial.has_step() ? absl::StrCat(trial.step()) : "null")
+      .Add("discarded", JsonBoolean(trial.discarded()))
+      .Add("attempts", trial.attempts_size())
+      .Add("seed", trial.seed())
+      .Add("command",
+           absl::StrCat("[", JoinJson(trial.command(), ", ", JsonString), "]"))
+      .Add("workingDir", JsonString(trial.working_dir()))
+      .Add("createTime", JsonTime(trial.has_create_time(), trial.create_time()))
+      .Add("startTime", JsonTime(trial.has_start_time(), trial.start_time()))
+      .Add("endTime", JsonTime(trial.has_end_time(), trial.end_time()))
+      .Text();
+}
+
+std::string TrialsJson(const std::vector<v1::Trial>& trials) {
+  return JsonLines(trials, TrialJson);
+}
+
+std::string StudiesJson(const std::vector<v1::Study>& studies) {
+  return JsonLines(studies, StudyJson);
+}
+
+std::string TrialsCsv(const v1::Study& study,
+                      const std::vector<v1::Trial>& trials) {
+  const std::vector<std::string> params = ParameterNames(study, trials);
+  std::set<std::string> metrics;
+  for (const v1::Trial& trial : trials) {
+    for (const auto& [name, value] : trial.metrics()) metrics.insert(name);
+  }
+  std::string csv = CsvRow(CsvHeading(params, metrics));
+  for (const v1::Trial& trial : trials) {
+    std::vector<std::string> row = {
+        absl::StrCat(trial.id()), v1::Trial::State_Name(trial.state()),
+        trial.has_objective() ? FormatNumber(trial.objective()) : "",
+        trial.has_step() ? absl::StrCat(trial.step()) : ""};
+    for (const std::string& name : params) {
+      const auto value = trial.params().find(name);
+      row.push_back(value == trial.params().end() ? ""
+                                                  : ValueText(value->second));
+    }
+    for (const std::string& name : metrics) {
+      const auto value = trial.metrics().find(name);
+      const bool shown =
+          value != trial.metrics().end() && std::isfinite(value->second);
+      row.push_back(shown ? FormatNumber(value->second) : "");
+    }
+    row.insert(row.end(), {trial.reason(), trial.directory(),
+                           JsonBoolean(trial.discarded())});
+    csv += CsvRow(row);
+  }
+  return csv;
+}
+
+}  // namespace kriger::cli

@@ -1,0 +1,1 @@
+kriger_module(client USES base os study service_protos LIBRARIES PkgConfig::grpc)
