@@ -26,7 +26,8 @@ function(kriger_generate target suffix)
   target_compile_options(${target} PRIVATE -w)
 endfunction()
 
-kriger_generate(kriger_protos pb v1/config v1/study internal/attempt)
+kriger_generate(kriger_protos pb v1/config v1/study internal/attempt
+                internal/records)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
 kriger_generate(kriger_service_protos pb v1/service)

@@ -8,11 +8,8 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 
-#define RETURN_IF_ERROR(expression)                                     \
-  do {                                                                  \
-    if (::absl::Status macro_status = (expression); !macro_status.ok()) \
-      return macro_status;                                              \
-  } while (false)
+#define RETURN_IF_ERROR(expression) \
+  KRIGER_RETURN_IF_ERROR(KRIGER_CONCAT(status_, __COUNTER__), expression)
 
 // ASSIGN_OR_RETURN(const int size, Size()) declares or assigns its first
 // argument, or returns the error. It is several statements: use braces.
@@ -21,6 +18,10 @@
                           expression)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `target` may be a declaration.
+#define KRIGER_RETURN_IF_ERROR(status, expression)                         \
+  do {                                                                     \
+    if (::absl::Status status = (expression); !status.ok()) return status; \
+  } while (false)
 #define KRIGER_ASSIGN_OR_RETURN(result, target, expression) \
   auto result = (expression);                               \
   if (!result.ok()) return std::move(result).status();      \

@@ -1,0 +1,1 @@
+kriger_module(stopping USES study)

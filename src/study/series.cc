@@ -1,0 +1,79 @@
+#include "study/series.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace kriger {
+
+size_t Series::LowerBound(int64_t step) const {
+  return std::partition_point(
+             samples_.begin(), samples_.end(),
+             [step](const Sample& sample) { return sample.step < step; }) -
+         samples_.begin();
+}
+
+void Series::Add(int64_t step, double value) {
+  const size_t index = LowerBound(step);
+  if (index < samples_.size() && samples_[index].step == step) {
+    samples_[index].value = value;
+  } else {
+    samples_.insert(samples_.begin() + static_cast<ptrdiff_t>(index),
+                    {step, value});
+  }
+  SummarizeFrom(index);
+}
+
+void Series::EraseFrom(int64_t step) {
+  samples_.resize(LowerBound(step));
+  summaries_.resize(samples_.size());
+}
+
+void Series::SummarizeFrom(size_t index) {
+  summaries_.resize(index);
+  Summary summary = index > 0 ? summaries_.back() : Summary();
+  for (auto i = static_cast<uint32_t>(index); i < samples_.size(); ++i) {
+    const double value = samples_[i].value;
+    if (std::isfinite(value)) {
+      const bool first = ++summary.count == 1;
+      summary.mean = std::lerp(summary.mean, value, 1.0 / summary.count);
+      if (first || value < samples_[summary.lowest].value) summary.lowest = i;
+      if (first || value > samples_[summary.highest].value) summary.highest = i;
+    }
+    summaries_.push_back(summary);
+  }
+}
+
+std::optional<double> Series::ValueAt(int64_t step) const {
+  const size_t index = LowerBound(step);
+  if (index == samples_.size() || samples_[index].step != step) {
+    return std::nullopt;
+  }
+  return samples_[index].value;
+}
+
+std::optional<Series::Sample> Series::Lowest() const {
+  if (empty() || summaries_.back().count == 0) return std::nullopt;
+  return samples_[summaries_.back().lowest];
+}
+
+std::optional<Series::Sample> Series::Highest() const {
+  if (empty() || summaries_.back().count == 0) return std::nullopt;
+  return samples_[summaries_.back().highest];
+}
+
+std::optional<double> Series::RunningMean(int64_t step) const {
+  const size_t after = LowerBound(step);
+  if (after == samples_.size() || summaries_[after].count == 0) {
+    return std::nullopt;
+  }
+  if (samples_[after].step == step) return summaries_[after].mean;
+  if (after == 0 || summaries_[after - 1].count == 0) return std::nullopt;
+  const auto from = static_cast<double>(samples_[after - 1].step);
+  const auto to = static_cast<double>(samples_[after].step);
+  return std::lerp(
+      summaries_[after - 1].mean, summaries_[after].mean,
+      (static_cast<double>(step) - from) / std::max(to - from, 1.0));
+}
+
+}  // namespace kriger

@@ -1,0 +1,56 @@
+#ifndef KRIGER_STUDY_SERIES_H_
+#define KRIGER_STUDY_SERIES_H_
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace kriger {
+
+// One metric's values by ascending step. Adding at the end, and every query,
+// takes at most logarithmic time, however long the series.
+class Series {
+ public:
+  struct Sample {
+    int64_t step = 0;
+    double value = 0;
+  };
+
+  // A repeated step replaces its value.
+  void Add(int64_t step, double value);
+  // Drops `step` and all after it.
+  void EraseFrom(int64_t step);
+
+  const std::vector<Sample>& samples() const { return samples_; }
+  bool empty() const { return samples_.empty(); }
+  const Sample& last() const { return samples_.back(); }
+
+  std::optional<double> ValueAt(int64_t step) const;
+
+  // Among the finite values; the earliest of equals.
+  std::optional<Sample> Lowest() const;
+  std::optional<Sample> Highest() const;
+
+  // The mean of the finite values up to `step`, interpolated between the steps
+  // around it. There is none outside the series' own steps.
+  std::optional<double> RunningMean(int64_t step) const;
+
+ private:
+  // Of the finite values up to and including a sample.
+  struct Summary {
+    double mean = 0;
+    uint32_t count = 0;
+    uint32_t lowest = 0;
+    uint32_t highest = 0;
+  };
+
+  size_t LowerBound(int64_t step) const;
+  void SummarizeFrom(size_t index);
+
+  std::vector<Sample> samples_;
+  std::vector<Summary> summaries_;
+};
+
+}  // namespace kriger
+
+#endif  // KRIGER_STUDY_SERIES_H_
