@@ -1,0 +1,1 @@
+kriger_module(store USES study os LIBRARIES SQLite::SQLite3)
