@@ -1,0 +1,1 @@
+kriger_module(job USES study os)

@@ -1,0 +1,25 @@
+#ifndef KRIGER_JOB_COMMAND_H_
+#define KRIGER_JOB_COMMAND_H_
+
+#include <string>
+#include <vector>
+
+#include "kriger/v1/config.pb.h"
+#include "kriger/v1/study.pb.h"
+#include "study/values.h"
+
+namespace kriger::job {
+
+// The trial's own parameters, and the job's fixed ones that it does not set.
+ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial);
+
+// What the trial runs: the job's setup, command and args with their
+// placeholders replaced, and then the other parameters. `setup_shell` is the
+// shell for a job that has a setup.
+std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
+                                      const v1::Trial& trial,
+                                      const std::string& setup_shell);
+
+}  // namespace kriger::job
+
+#endif  // KRIGER_JOB_COMMAND_H_
