@@ -1,0 +1,40 @@
+#include "server/server.h"
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "kriger/version.h"
+#include "os/files.h"
+#include "os/log.h"
+#include "server/access.h"
+#include "server/grpc_server.h"
+#include "server/home_lock.h"
+#include "server/lifetime.h"
+#include "tuner/tuner.h"
+
+namespace kriger::server {
+
+absl::Status Serve(const Options& options) {
+  RETURN_IF_ERROR(options.home.Create());
+  ASSIGN_OR_RETURN(const std::string token, PrepareListener(options));
+  ASSIGN_OR_RETURN(const auto lifetime, Lifetime::Create());
+  // gRPC would unlink a live server's socket, so the lock comes before binding,
+  // and goes last.
+  ASSIGN_OR_RETURN(const auto lock, HomeLock::Acquire(options.home));
+  ASSIGN_OR_RETURN(const std::string program, os::ProgramPath());
+  ASSIGN_OR_RETURN(const auto tuner,
+                   tuner::Tuner::Open(options.home, os::ParentPath(program)));
+  ASSIGN_OR_RETURN(const auto server,
+                   GrpcServer::Start({options.home, options.listen, token},
+                                     *tuner, *lifetime));
+
+  const std::string tcp_address = server->TcpAddress();
+  os::Log(absl::StrCat("Kriger ", Version(), " serves ", options.home.path(),
+                       tcp_address.empty() ? "" : " on ", tcp_address));
+  if (options.on_ready) options.on_ready(tcp_address);
+  const std::string why = lifetime->AwaitEnd(
+      options.idle_exit, [&tuner] { return tuner->HasUnfinishedWork(); });
+  os::Log("shutting down " + why);
+  return absl::OkStatus();
+}
+
+}  // namespace kriger::server

@@ -1,0 +1,230 @@
+// The Tuner's calls for whoever runs a trial: ask, report and tell.
+
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/proto_time.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "base/tokens.h"
+#include "tuner/attempt_ending.h"
+#include "tuner/early_stopping.h"
+#include "tuner/hand_out.h"
+#include "tuner/leases.h"
+#include "tuner/results.h"
+#include "tuner/study_ending.h"
+#include "tuner/tuner.h"
+
+namespace kriger::tuner {
+namespace {
+
+constexpr int kMaxSuggestions = 1000;
+constexpr absl::Duration kDefaultLease = absl::Minutes(1);
+constexpr absl::Duration kMaxLease = absl::Hours(24 * 365);
+constexpr size_t kMaxReasonBytes = 2000;
+
+std::string WhyNoMoreTrials(const LiveStudy& study) {
+  return study.state() == v1::Study::ACTIVE ? UsedUpReason(study)
+                                            : study.record().study().reason();
+}
+
+absl::Status Refuse(const v1::Trial& trial, absl::string_view why) {
+  return absl::FailedPreconditionError(
+      absl::StrCat("trial ", trial.id(), " ", why));
+}
+
+// Whether the caller, who names `attempt` or 0, may still speak for the trial.
+// A client keeps that right over a requeued trial until another takes it, so
+// that a result which comes late is not lost.
+absl::Status CheckCaller(const LiveStudy& study, const TrialRecord& record,
+                         int attempt) {
+  const v1::Trial& trial = record.trial();
+  if (HasEnded(trial)) {
+    return Refuse(trial, absl::StrCat("has already ended as ",
+                                      v1::Trial::State_Name(trial.state())));
+  }
+  if (attempt != 0 && (attempt != trial.attempts_size() ||
+                       attempt <= record.forgotten_attempts())) {
+    return Refuse(trial, absl::StrCat("has been handed out anew, so attempt ",
+                                      attempt, " no longer counts"));
+  }
+  if (!record.has_run() && study.has_command() && !trial.has_lease()) {
+    return Refuse(trial, "is waiting to be launched");
+  }
+  return absl::OkStatus();
+}
+
+absl::Status CheckAsker(const LiveStudy& study, const TrialRecord& record,
+                        int attempt) {
+  if (IsLaunched(record)) {
+    return Refuse(record.trial(),
+                  "was launched by Kriger, and ends when its command does");
+  }
+  return CheckCaller(study, record, attempt);
+}
+
+// Makes the answer, and notes if it is the first to carry a verdict.
+absl::StatusOr<v1::ReportMetricResponse> Answer(LiveStudy& study, int64_t id) {
+  const TrialRecord& record = study.trial(id).record;
+  const TrialRecord::Intent intent = record.run().intent();
+  v1::ReportMetricResponse response;
+  if (HasEnded(record.trial())) {
+    response.set_should_stop(true);
+    response.set_reason(record.trial().reason());
+  } else if (intent == TrialRecord::STOP_EARLY ||
+             intent == TrialRecord::CANCEL) {
+    response.set_should_stop(true);
+    response.set_reason(record.run().intent_reason());
+    if (!record.run().told_to_stop()) {
+      Draft draft(study);
+      draft.EditTrial(id).mutable_run()->set_told_to_stop(true);
+      RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesKill));
+    }
+  }
+  return response;
+}
+
+bool WasEndedFromOutside(const v1::Trial& trial) {
+  return trial.state() == v1::Trial::CANCELLED ||
+         trial.state() == v1::Trial::STOPPED;
+}
+
+}  // namespace
+
+absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
+    const v1::SuggestTrialsRequest& request) {
+  if (request.count() < 0 || request.count() > kMaxSuggestions) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("count must be from 1 to ", kMaxSuggestions));
+  }
+  const absl::Duration lease =
+      request.has_lease() ? ToDuration(request.lease()) : kDefaultLease;
+  if (lease <= absl::ZeroDuration() || lease > kMaxLease) {
+    return absl::InvalidArgumentError(
+        "lease must be above 0 and at most a year");
+  }
+  ASSIGN_OR_RETURN(const StudyPtr study, registry_->Find(request.parent()));
+  const int count = std::max(request.count(), 1);
+  const auto start = [lease](const Draft& draft, TrialRecord& record) {
+    StartLease(lease, draft.now(), record);
+  };
+  ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
+                   HandOut(*study, {.count = count,
+                                    .request_id = request.request_id(),
+                                    .start = start}));
+  const auto lock = study->Lock();
+  v1::SuggestTrialsResponse response;
+  for (const int64_t id : ids) {
+    *response.add_trials() = study->View(id);
+    agenda_.AddStudy(study, LeaseEnd(*study, id));
+  }
+  if (std::ssize(ids) < count) {
+    FollowUp(study);
+    response.set_reason(WhyNoMoreTrials(*study));
+  }
+  return response;
+}
+
+absl::StatusOr<v1::ReportMetricResponse> Tuner::ReportMetric(
+    const v1::ReportMetricRequest& request,
+    const std::optional<std::string>& attempt_token) {
+  absl::StatusOr<Locked> found = LockTrial(request.name());
+  // A wrong token must not even learn which studies exist.
+  if (attempt_token &&
+      !(found.ok() &&
+        TokensMatch(*attempt_token, found->record().run().token()))) {
+    return absl::PermissionDeniedError(
+        "this token does not belong to a running attempt of that trial");
+  }
+  ASSIGN_OR_RETURN(Locked locked, std::move(found));
+  LiveStudy& study = *locked.study;
+  const int64_t id = locked.trial_id;
+  if (WasEndedFromOutside(locked.record().trial())) return Answer(study, id);
+  RETURN_IF_ERROR(CheckCaller(study, locked.record(), request.attempt()));
+
+  internal::Report report;
+  report.set_channel(v1::RPC);
+  report.set_request_id(request.request_id());
+  v1::Measurement& measurement = *report.mutable_measurement();
+  *measurement.mutable_metrics() = request.metrics();
+  if (request.has_step()) measurement.set_step(request.step());
+  RETURN_IF_ERROR(study.trial(id).measurements.Check(measurement));
+  RETURN_IF_ERROR(ExtendLease(study, id));
+  if (!request.metrics().empty()) {
+    Draft draft(study);
+    draft.AddReport(id, std::move(report));
+    RETURN_IF_ERROR(draft.CommitReports(locked.lock));
+  }
+  if (request.metrics().contains(study.objective().metric())) {
+    RETURN_IF_ERROR(JudgeTrial(study, id));
+  }
+  // A verdict has to be delivered, and launches may have been held back.
+  const bool has_news =
+      IsLaunched(locked.record()) &&
+      (locked.record().run().intent() != TrialRecord::INTENT_UNSPECIFIED ||
+       !HasAnyResult(study));
+  agenda_.AddStudy(locked.study,
+                   has_news ? absl::InfinitePast() : LeaseEnd(study, id));
+  return Answer(study, id);
+}
+
+absl::StatusOr<v1::Trial> Tuner::CompleteTrial(
+    const v1::CompleteTrialRequest& request) {
+  ASSIGN_OR_RETURN(const Locked locked, LockTrial(request.name()));
+  LiveStudy& study = *locked.study;
+  const int64_t id = locked.trial_id;
+  ASSIGN_OR_RETURN(const auto earlier,
+                   FindEarlierCall(study, request.request_id()));
+  // A client that obeys `should_stop` completes a trial that has been
+  // cancelled.
+  const bool obeys_stop = WasEndedFromOutside(locked.record().trial()) &&
+                          request.result().metrics().empty();
+  if (earlier || obeys_stop) return study.View(id);
+  RETURN_IF_ERROR(CheckAsker(study, locked.record(), request.attempt()));
+
+  Draft draft(study);
+  RETURN_IF_ERROR(
+      AddResult(id, request.result(), !request.has_failure(), draft));
+  if (locked.record().run().intent() == TrialRecord::STOP_EARLY) {
+    CarryOutIntent(id, draft);
+  } else if (request.has_failure()) {
+    draft.EndTrial(id, {v1::Trial::FAILED,
+                        request.failure().empty()
+                            ? "its client reported a failure"
+                            : Abbreviate(request.failure(), kMaxReasonBytes),
+                        TrialRecord::PARAMETERS});
+  } else {
+    draft.EndTrial(id, {v1::Trial::SUCCEEDED});
+  }
+  draft.KeepReceipt(request.request_id(), {id});
+  RETURN_IF_ERROR(Commit(locked.study, draft));
+  return study.View(id);
+}
+
+absl::Status Tuner::RenewLease(const v1::RenewLeaseRequest& request) {
+  ASSIGN_OR_RETURN(const Locked locked, LockTrial(request.name()));
+  LiveStudy& study = *locked.study;
+  RETURN_IF_ERROR(CheckAsker(study, locked.record(), request.attempt()));
+  RETURN_IF_ERROR(ExtendLease(study, locked.trial_id));
+  agenda_.AddStudy(locked.study, LeaseEnd(study, locked.trial_id));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<v1::Trial> Tuner::ReleaseTrial(
+    const v1::ReleaseTrialRequest& request) {
+  ASSIGN_OR_RETURN(const Locked locked, LockTrial(request.name()));
+  LiveStudy& study = *locked.study;
+  const int64_t id = locked.trial_id;
+  if (locked.record().has_run()) {
+    RETURN_IF_ERROR(CheckAsker(study, locked.record(), request.attempt()));
+    Draft draft(study);
+    if (!CarryOutIntent(id, draft)) {
+      Requeue("released by its client", draft.now(), draft.EditTrial(id));
+    }
+    RETURN_IF_ERROR(Commit(locked.study, draft));
+  }
+  return study.View(id);
+}
+
+}  // namespace kriger::tuner

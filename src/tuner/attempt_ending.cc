@@ -1,0 +1,128 @@
+#include "tuner/attempt_ending.h"
+
+#include <csignal>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "base/proto_time.h"
+#include "base/text.h"
+
+namespace kriger::tuner {
+namespace {
+
+using internal::Exit;
+
+// For an ask/tell study, which has no job.retries.
+constexpr int kDefaultRetries = 2;
+// A full disk costs no retry, but a trial that fills it itself must end.
+constexpr int kMaxDiskFullAttempts = 10;
+
+std::string Describe(const Exit& exit) {
+  std::string text = absl::StrCat("exited with code ", exit.exit_code());
+  if (exit.has_signal()) {
+    const char* name = sigabbrev_np(exit.signal());
+    text =
+        absl::StrCat("was killed by signal ", exit.signal(),
+                     name != nullptr ? absl::StrCat(" (SIG", name, ")") : "");
+    if (exit.signal() == SIGKILL) text += ", perhaps for lack of memory";
+  }
+  if (!exit.detail().empty()) absl::StrAppend(&text, ": ", exit.detail());
+  return text;
+}
+
+// Whether the command came to an end that Kriger's order had no part in.
+bool EndedByItself(const Exit& exit, const TrialRecord::Run& run) {
+  return (exit.cause() == Exit::ENDED || exit.cause() == Exit::TIMED_OUT) &&
+         !run.told_to_stop() && run.intent() != TrialRecord::CANCEL;
+}
+
+void EndOnFullDisk(int64_t id, Draft& draft) {
+  TrialRecord& record = draft.EditTrial(id);
+  record.set_disk_full_attempts(record.disk_full_attempts() + 1);
+  if (record.disk_full_attempts() < kMaxDiskFullAttempts) {
+    Requeue("the disk was full; it runs again once there is room", draft.now(),
+            record);
+  } else {
+    draft.EndTrial(id, {v1::Trial::FAILED,
+                        absl::StrCat("the disk was full in ",
+                                     kMaxDiskFullAttempts, " attempts"),
+                        TrialRecord::MACHINE});
+  }
+}
+
+}  // namespace
+
+bool CarryOutIntent(int64_t id, Draft& draft) {
+  TrialRecord& record = draft.EditTrial(id);
+  const std::string reason = record.run().intent_reason();
+  switch (record.run().intent()) {
+    case TrialRecord::REQUEUE:
+      Requeue(reason, draft.now(), record);
+      return true;
+    case TrialRecord::STOP_EARLY:
+      draft.EndTrial(id, {v1::Trial::STOPPED, reason});
+      return true;
+    case TrialRecord::CANCEL:
+      draft.EndTrial(id, {v1::Trial::CANCELLED, reason});
+      return true;
+    default:
+      return false;
+  }
+}
+
+void LoseAttempt(int64_t id, const std::string& how, Draft& draft) {
+  if (CarryOutIntent(id, draft)) return;
+  const v1::JobSpec& job = draft.study().config().job();
+  TrialRecord& record = draft.EditTrial(id);
+  record.set_lost_attempts(record.lost_attempts() + 1);
+  if (record.lost_attempts() <=
+      (job.has_retries() ? job.retries() : kDefaultRetries)) {
+    Requeue("lost: " + how, draft.now(), record);
+  } else {
+    draft.EndTrial(
+        id, {v1::Trial::FAILED,
+             absl::StrCat("lost ", CountOf(record.lost_attempts(), "time"),
+                          ", with no retry left: ", how),
+             TrialRecord::MACHINE});
+  }
+}
+
+void EndAttempt(int64_t id, const Exit& exit, Draft& draft) {
+  TrialRecord& record = draft.EditTrial(id);
+  if (exit.has_exit_code()) {
+    record.mutable_trial()->mutable_attempts()->rbegin()->set_exit_code(
+        exit.exit_code());
+  }
+  if (!EndedByItself(exit, record.run()) && CarryOutIntent(id, draft)) return;
+  const auto fail = [&](const std::string& reason, TrialRecord::Blame blame) {
+    draft.EndTrial(id, {v1::Trial::FAILED, reason, blame});
+  };
+  switch (exit.cause()) {
+    case Exit::ENDED:
+      if (exit.has_signal() || exit.exit_code() != 0) {
+        fail(Describe(exit), TrialRecord::CRASH);
+      } else {
+        draft.EndTrial(id, {v1::Trial::SUCCEEDED});
+      }
+      break;
+    case Exit::TIMED_OUT:
+      fail("timed out: job.timeout is " +
+               absl::FormatDuration(
+                   ToDuration(draft.study().config().job().timeout())),
+           TrialRecord::PARAMETERS);
+      break;
+    case Exit::NOT_STARTED:
+      fail(exit.detail(), TrialRecord::COMMAND);
+      break;
+    case Exit::DISK_FULL:
+      EndOnFullDisk(id, draft);
+      break;
+    default:
+      // Also a stop whose order a power cut has wiped from the database.
+      LoseAttempt(id,
+                  exit.detail().empty() ? "it was interrupted" : exit.detail(),
+                  draft);
+  }
+}
+
+}  // namespace kriger::tuner

@@ -1,0 +1,121 @@
+#include "tuner/draft.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status_macros.h"
+
+namespace kriger::tuner {
+
+internal::StudyRecord& Draft::EditStudy() {
+  if (!change_.study) change_.study = study_.record();
+  return *change_.study;
+}
+
+v1::StudyConfig& Draft::EditConfig() {
+  if (!change_.config) {
+    change_.config = study_.config();
+    v1::Study& study = *EditStudy().mutable_study();
+    study.set_config_revision(study.config_revision() + 1);
+  }
+  return *change_.config;
+}
+
+TrialRecord& Draft::EditTrial(int64_t id) {
+  const auto [entry, is_new] = change_.trials.try_emplace(id);
+  if (is_new) entry->second = study_.trial(id).record;
+  return entry->second;
+}
+
+TrialRecord& Draft::AddTrial(const ParamMap& params, v1::Trial::Origin origin) {
+  const int64_t last_drafted =
+      change_.trials.empty() ? 0 : change_.trials.rbegin()->first;
+  const int64_t id =
+      1 + std::max<int64_t>(last_drafted, std::ssize(study_.trials()));
+  return change_.trials[id] =
+             NewTrial(study_.record().study(), study_.spec().seed(), id, params,
+                      origin, now_);
+}
+
+void Draft::AddReport(int64_t id, internal::Report report) {
+  const auto edited = change_.trials.find(id);
+  const TrialRecord& record =
+      edited != change_.trials.end() ? edited->second : study_.trial(id).record;
+  // A result may be told for a trial that has not run since it was queued.
+  const int attempt =
+      std::max(record.trial().attempts_size(), record.forgotten_attempts() + 1);
+  change_.reports.push_back({id, attempt, std::move(report)});
+}
+
+Measurements Draft::MeasurementsOf(int64_t id) const {
+  Measurements measurements;
+  if (id <= std::ssize(study_.trials())) {
+    measurements = study_.trial(id).measurements;
+  }
+  for (const store::StoredReport& stored : change_.reports) {
+    if (stored.trial_id == id) measurements.Add(stored.report, stored.attempt);
+  }
+  return measurements;
+}
+
+void Draft::EndTrial(int64_t id, Ending ending) {
+  const Measurements measurements = MeasurementsOf(id);
+  if (ending.state == v1::Trial::SUCCEEDED ||
+      ending.state == v1::Trial::STOPPED) {
+    ending = RequireObjective(study_.objective(), measurements, ending);
+  }
+  TrialRecord& record = EditTrial(id);
+  study_.objective().Fill(measurements, *record.mutable_trial());
+  internal::StudyRecord& study = EditStudy();
+  study.set_last_end_order(study.last_end_order() + 1);
+  kriger::EndTrial(ending, study.last_end_order(), now_, record);
+}
+
+void Draft::SetSearcherState(std::string state) {
+  if (state != study_.searcher_state())
+    change_.searcher_state = std::move(state);
+}
+
+void Draft::KeepReceipt(const std::string& request_id,
+                        const std::vector<int64_t>& trial_ids) {
+  change_.request_id = request_id;
+  change_.receipt.set_study_uid(study_.uid());
+  change_.receipt.mutable_trial_ids()->Assign(trial_ids.begin(),
+                                              trial_ids.end());
+}
+
+absl::Status Draft::Commit(Durability durability) {
+  RETURN_IF_ERROR(study_.CheckExists());
+  if (!change_.study && change_.trials.empty() && change_.reports.empty() &&
+      !change_.searcher_state) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(study_.store().Commit(change_, durability));
+  study_.Apply(std::move(change_));
+  return absl::OkStatus();
+}
+
+absl::Status Draft::CommitReports(std::unique_lock<std::mutex>& lock) {
+  store::Store& store = study_.store();
+  lock.unlock();
+  const absl::Status status = store.Commit(change_, Durability::kSurvivesKill);
+  lock.lock();
+  RETURN_IF_ERROR(study_.CheckExists());
+  RETURN_IF_ERROR(status);
+  study_.Apply(std::move(change_));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<std::vector<int64_t>>> FindEarlierCall(
+    const LiveStudy& study, const std::string& request_id) {
+  ASSIGN_OR_RETURN(const auto receipt, study.store().FindReceipt(request_id));
+  if (!receipt) return std::nullopt;
+  if (receipt->study_uid() != study.uid()) {
+    return absl::InvalidArgumentError(
+        "this request_id has been used for another study");
+  }
+  return std::vector<int64_t>(receipt->trial_ids().begin(),
+                              receipt->trial_ids().end());
+}
+
+}  // namespace kriger::tuner

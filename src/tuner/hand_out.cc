@@ -1,0 +1,153 @@
+#include "tuner/hand_out.h"
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "absl/cleanup/cleanup.h"
+#include "base/status_macros.h"
+#include "search/searcher.h"
+
+namespace kriger::tuner {
+namespace {
+
+using search::Observation;
+
+Observation::Outcome OutcomeOf(const TrialRecord& record) {
+  switch (record.trial().state()) {
+    case v1::Trial::SUCCEEDED:
+      return Observation::Outcome::kScored;
+    case v1::Trial::STOPPED:
+      return Observation::Outcome::kStoppedEarly;
+    case v1::Trial::FAILED:
+      return record.blame() == TrialRecord::PARAMETERS ||
+                     record.blame() == TrialRecord::CRASH
+                 ? Observation::Outcome::kFailed
+                 : Observation::Outcome::kUninformative;
+    case v1::Trial::CANCELLED:
+      return Observation::Outcome::kUninformative;
+    default:
+      return Observation::Outcome::kPending;
+  }
+}
+
+// What the searcher has yet to hear, copied so that it can be told unlocked.
+struct Snapshot {
+  std::vector<Observation> observed;
+  std::vector<int64_t> forgotten;
+  search::SuggestRequest request;
+};
+
+Snapshot TakeSnapshot(LiveStudy& study, bool everything, int count) {
+  std::set<int64_t> ids = study.TakeUnobserved();
+  for (int64_t id = 1; everything && id <= std::ssize(study.trials()); ++id) {
+    ids.insert(ids.end(), id);
+  }
+  Snapshot snapshot;
+  snapshot.request = {.count = count,
+                      .next_trial_id = std::ssize(study.trials()) + 1,
+                      .remaining_trials = study.RemainingTrials()};
+  for (const int64_t id : ids) {
+    const LiveTrial& trial = study.trial(id);
+    if (trial.record.trial().discarded() || !trial.point) {
+      snapshot.forgotten.push_back(id);
+      continue;
+    }
+    snapshot.observed.push_back(
+        {.trial_id = id,
+         .point = *trial.point,
+         .outcome = OutcomeOf(trial.record),
+         .score = study.objective().Score(trial.record.trial().objective()),
+         .end_order = trial.record.end_order()});
+  }
+  return snapshot;
+}
+
+// Releases `lock` while the searcher works.
+absl::StatusOr<std::vector<Point>> Suggest(LiveStudy& study, int count,
+                                           std::unique_lock<std::mutex>& lock) {
+  std::unique_ptr<search::Searcher>& searcher = study.search_turn().searcher;
+  const bool is_new = searcher == nullptr;
+  if (is_new) {
+    ASSIGN_OR_RETURN(
+        searcher, search::MakeSearcher(study.spec(), study.searcher_state()));
+  }
+  const Snapshot snapshot = TakeSnapshot(study, is_new, count);
+  lock.unlock();
+  for (const int64_t id : snapshot.forgotten) searcher->Forget(id);
+  for (const Observation& seen : snapshot.observed) searcher->Observe(seen);
+  std::vector<Point> points = searcher->Suggest(snapshot.request);
+  lock.lock();
+  return points;
+}
+
+// How many new trials it takes to hand out `count`, within the budget.
+int NewTrialsWanted(const LiveStudy& study, int count) {
+  if (study.state() != v1::Study::ACTIVE || study.IsSpaceUsedUp()) return 0;
+  return static_cast<int>(
+      std::clamp<int64_t>(count - std::ssize(study.ids(v1::Trial::QUEUED)), 0,
+                          study.RemainingTrials()));
+}
+
+}  // namespace
+
+absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
+                                             const HandOutRequest& request) {
+  SearchTurn& turn = study.search_turn();
+  const std::lock_guard turn_lock(turn.mutex);
+  auto lock = study.Lock();
+  ASSIGN_OR_RETURN(auto earlier, FindEarlierCall(study, request.request_id));
+  if (earlier) return *std::move(earlier);
+
+  // A searcher whose work was not stored would differ from one that a restart
+  // rebuilds, so it is dropped.
+  bool has_searched = false;
+  absl::Cleanup drop_searcher = [&] {
+    if (has_searched) turn.searcher.reset();
+  };
+  // The queue and the budget can change while the searcher works.
+  std::vector<Point> points;
+  bool ran_out = false;
+  while (!ran_out &&
+         std::ssize(points) < NewTrialsWanted(study, request.count)) {
+    const int wanted = NewTrialsWanted(study, request.count);
+    has_searched = true;
+    ASSIGN_OR_RETURN(points, Suggest(study, wanted, lock));
+    ran_out = std::ssize(points) < wanted;
+  }
+  std::vector<int64_t> ids;
+  if (study.state() != v1::Study::ACTIVE) return ids;
+  const size_t usable = NewTrialsWanted(study, request.count);
+  ran_out = ran_out && points.size() <= usable;
+  points.resize(std::min(points.size(), usable));
+
+  Draft draft(study);
+  for (const int64_t id : study.ids(v1::Trial::QUEUED)) {
+    if (std::ssize(ids) == request.count) break;
+    ids.push_back(id);
+  }
+  for (const Point& point : points) {
+    ids.push_back(
+        draft.AddTrial(study.space().Decode(point), v1::Trial::SUGGESTED)
+            .trial()
+            .id());
+  }
+  for (const int64_t id : ids) request.start(draft, draft.EditTrial(id));
+  if (has_searched) draft.SetSearcherState(turn.searcher->SaveState());
+  draft.KeepReceipt(request.request_id, ids);
+  RETURN_IF_ERROR(draft.Commit(request.durability));
+  std::move(drop_searcher).Cancel();
+  if (ran_out) study.MarkSpaceUsedUp();
+  return ids;
+}
+
+absl::StatusOr<ParamMap> FirstSuggestion(const v1::HyperparameterSpec& spec) {
+  ASSIGN_OR_RETURN(const auto searcher, search::MakeSearcher(spec, ""));
+  // No space is empty: one without parameters has the empty point.
+  const std::vector<Point> points =
+      searcher->Suggest({.remaining_trials = std::max(spec.max_trials(), 1)});
+  return SearchSpace(spec).Decode(points.front());
+}
+
+}  // namespace kriger::tuner

@@ -1,0 +1,60 @@
+#ifndef KRIGER_TUNER_LAUNCHER_H_
+#define KRIGER_TUNER_LAUNCHER_H_
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/strings/string_view.h"
+#include "executor/executor.h"
+#include "kriger/internal/attempt.pb.h"
+#include "os/environment.h"
+#include "os/home.h"
+#include "tuner/live_study.h"
+
+namespace kriger::tuner {
+
+// Every attempt's token starts with this, and no other token does.
+inline constexpr absl::string_view kAttemptTokenPrefix = "attempt-";
+
+// Gets a study's trials to the executor, in two steps that a crash may part:
+// the attempt is committed, and then it is started.
+class Launcher {
+ public:
+  // `program_dir` holds the `kriger` program.
+  Launcher(os::Home home, std::string program_dir, executor::Executor& executor)
+      : home_(std::move(home)),
+        program_dir_(std::move(program_dir)),
+        executor_(executor) {}
+
+  // The launch of the trial's latest attempt.
+  internal::Launch Describe(const v1::StudyConfig& config,
+                            const std::string& study_uid,
+                            const TrialRecord& record,
+                            os::Environment environment) const;
+
+  // Commits an attempt of the study's next trial, if the study wants one now,
+  // and gives the trial's id. An error says what the study waits for. The
+  // caller must not hold the study's lock.
+  absl::StatusOr<std::optional<int64_t>> CommitNext(LiveStudy& study) const;
+
+  // Starts the committed attempt of a trial. Needs the study's lock.
+  absl::Status Start(const LiveStudy& study, int64_t id) const;
+
+ private:
+  absl::Status CheckDisks(const LiveStudy& study) const;
+
+  const os::Home home_;
+  const std::string program_dir_;
+  executor::Executor& executor_;
+};
+
+// Whether the executor has no room, which only an attempt's end can change.
+bool IsWaitForRoom(const absl::Status& status);
+
+}  // namespace kriger::tuner
+
+#endif  // KRIGER_TUNER_LAUNCHER_H_

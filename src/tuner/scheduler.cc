@@ -1,0 +1,244 @@
+#include "tuner/scheduler.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "base/proto_time.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "os/log.h"
+#include "tuner/attempt_ending.h"
+#include "tuner/draft.h"
+#include "tuner/early_stopping.h"
+#include "tuner/leases.h"
+#include "tuner/study_ending.h"
+
+namespace kriger::tuner {
+namespace {
+
+using Phase = executor::Progress::Phase;
+
+// Nothing announces the end of a fault such as a full disk.
+constexpr absl::Duration kRetryAfterFault = absl::Seconds(1);
+// A script may report once more while it saves; after that it is not listening.
+constexpr int kReportsThatShowDeafness = 2;
+
+// A script that has been told to stop gets time to save and exit by itself.
+absl::Duration StopDelay(const LiveStudy& study, const LiveTrial& trial) {
+  const TrialRecord::Run& run = trial.record.run();
+  const bool may_be_saving =
+      run.intent() == TrialRecord::STOP_EARLY && run.told_to_stop() &&
+      study.state() == v1::Study::ACTIVE &&
+      trial.reports_after_verdict < kReportsThatShowDeafness;
+  return may_be_saving ? ToDuration(study.config().job().grace_period())
+                       : absl::ZeroDuration();
+}
+
+// Puts the journal's news in `draft`, and the attempt's end if it has come.
+void Record(int64_t id, const executor::Progress& progress, Draft& draft) {
+  for (const internal::JournalEntry& entry : progress.entries) {
+    if (entry.has_report()) draft.AddReport(id, entry.report());
+  }
+  if (!progress.entries.empty() && progress.entries.back().has_exit()) {
+    EndAttempt(id, progress.entries.back().exit(), draft);
+  } else if (progress.phase == Phase::kLost) {
+    LoseAttempt(id, progress.reason, draft);
+  } else if (progress.phase != Phase::kRunning) {
+    // The journal no longer holds what has been read from it.
+    LoseAttempt(id, "its journal has vanished", draft);
+  } else if (!progress.entries.empty()) {
+    draft.EditTrial(id).mutable_run()->set_journal_offset(progress.next_offset);
+  }
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Agenda& agenda, const Launcher& launcher,
+                     executor::Executor& executor,
+                     const std::vector<StudyPtr>& unfinished)
+    : agenda_(agenda), launcher_(launcher), executor_(executor) {
+  for (const StudyPtr& study : unfinished) {
+    const auto lock = study->Lock();
+    for (const int64_t id : study->launched()) Watch(study, id);
+    agenda_.AddStudy(study);
+  }
+  for (const std::string& id : executor_.Attempts()) agenda_.AddAttempt(id);
+  // Clients should find what ended while the server was away already recorded.
+  for (const StudyPtr& study : unfinished) Tend(study).IgnoreError();
+  thread_ = std::thread([this] { Run(); });
+}
+
+Scheduler::~Scheduler() {
+  agenda_.Close();
+  thread_.join();
+}
+
+void Scheduler::Run() {
+  while (auto work = agenda_.Take()) Round(*std::move(work));
+}
+
+void Scheduler::Round(Agenda::Work work) {
+  std::map<int64_t, StudyPtr> studies;
+  for (StudyPtr& study : work.studies) studies[study->key()] = study;
+  for (const std::string& attempt_id : work.attempt_ids) {
+    const auto found = watched_.find(attempt_id);
+    if (found == watched_.end()) {
+      ClearStray(attempt_id);
+      continue;
+    }
+    found->second.has_news = true;
+    studies[found->second.study->key()] = found->second.study;
+  }
+  // Those that have waited come first.
+  std::vector<StudyPtr> ready;
+  for (auto& [key, study] : std::exchange(waiting_for_room_, {})) {
+    ready.push_back(study);
+    studies[key] = study;
+  }
+  for (const auto& [key, study] : studies) {
+    if (const absl::Status status = Tend(study); !status.ok()) {
+      NoteOutcome(study, status);
+      std::erase(ready, study);
+    } else if (std::ranges::find(ready, study) == ready.end()) {
+      ready.push_back(study);
+    }
+  }
+  LaunchAll(std::move(ready));
+}
+
+absl::Status Scheduler::Tend(const StudyPtr& study) {
+  const auto lock = study->Lock();
+  if (!study->CheckExists().ok()) return absl::OkStatus();
+  // One attempt's trouble must not hold up the others.
+  absl::Status status;
+  for (const int64_t id : std::set<int64_t>(study->launched())) {
+    Watched& watched = Watch(study, id);
+    if (watched.has_news) status.Update(Collect(watched));
+  }
+  status.Update(Settle(*study));
+  for (const int64_t id : study->launched()) {
+    status.Update(DeliverStop(Watch(study, id)));
+  }
+  RETURN_IF_ERROR(status);
+  ASSIGN_OR_RETURN(const absl::Time next_expiry, ExpireLeases(*study));
+  agenda_.AddStudy(study, next_expiry);
+  return Settle(*study);
+}
+
+Scheduler::Watched& Scheduler::Watch(const StudyPtr& study, int64_t trial_id) {
+  const std::string& attempt_id =
+      study->trial(trial_id).record.run().attempt_id();
+  return watched_.try_emplace(attempt_id, Watched{study, trial_id})
+      .first->second;
+}
+
+absl::Status Scheduler::Collect(Watched& watched) {
+  LiveStudy& study = *watched.study;
+  const int64_t id = watched.trial_id;
+  const TrialRecord::Run run = study.trial(id).record.run();
+  ASSIGN_OR_RETURN(const executor::Progress progress,
+                   executor_.Poll(run.attempt_id(), run.journal_offset()));
+  Draft draft(study);
+  if (progress.phase != Phase::kNotStarted || run.journal_offset() > 0) {
+    Record(id, progress, draft);
+  } else if (!CarryOutIntent(id, draft)) {
+    RETURN_IF_ERROR(launcher_.Start(study, id));
+    watched.has_news = false;
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(draft.Commit(progress.phase == Phase::kRunning
+                                   ? Durability::kSurvivesKill
+                                   : Durability::kSurvivesPowerCut));
+  watched.has_news = false;
+  if (!IsLaunched(study.trial(id).record)) {
+    Release(run.attempt_id());
+    return absl::OkStatus();
+  }
+  const auto has_objective = [&](const internal::JournalEntry& entry) {
+    return entry.report().measurement().metrics().contains(
+        study.objective().metric());
+  };
+  return std::ranges::any_of(progress.entries, has_objective)
+             ? JudgeTrial(study, id)
+             : absl::OkStatus();
+}
+
+absl::Status Scheduler::DeliverStop(Watched& watched) {
+  const LiveTrial& trial = watched.study->trial(watched.trial_id);
+  const TrialRecord::Run& run = trial.record.run();
+  if (run.intent() == TrialRecord::INTENT_UNSPECIFIED) return absl::OkStatus();
+  const absl::Duration delay = StopDelay(*watched.study, trial);
+  if (watched.stop_delay && *watched.stop_delay <= delay)
+    return absl::OkStatus();
+  internal::StopOrder order;
+  SetDuration(delay, order.mutable_delay());
+  RETURN_IF_ERROR(executor_.Stop(run.attempt_id(), order));
+  watched.stop_delay = delay;
+  return absl::OkStatus();
+}
+
+void Scheduler::Release(const std::string& attempt_id) {
+  if (const absl::Status status = executor_.Release(attempt_id); !status.ok()) {
+    os::Log(status.message());
+  }
+  watched_.erase(attempt_id);
+}
+
+void Scheduler::LaunchAll(std::vector<StudyPtr> studies) {
+  const auto running = [](const StudyPtr& study) {
+    const auto lock = study->Lock();
+    return study->launched().size();
+  };
+  // Room goes to the study that has least of it.
+  while (!studies.empty()) {
+    const auto next = std::ranges::min_element(studies, {}, running);
+    const StudyPtr study = *next;
+    const auto committed = launcher_.CommitNext(*study);
+    absl::Status status = committed.status();
+    const int64_t id = committed.value_or(std::nullopt).value_or(0);
+    if (status.ok()) {
+      const auto lock = study->Lock();
+      // With nothing to launch, the searcher may have found the space used up.
+      status = id > 0 ? Collect(Watch(study, id)) : Settle(*study);
+    }
+    if (id == 0 || !status.ok()) {
+      NoteOutcome(study, status);
+      studies.erase(next);
+    }
+  }
+}
+
+void Scheduler::NoteOutcome(const StudyPtr& study, const absl::Status& status) {
+  const auto lock = study->Lock();
+  if (!study->CheckExists().ok()) return;
+  const std::string reason = ToUtf8(status.message());
+  if (IsWaitForRoom(status)) {
+    waiting_for_room_[study->key()] = study;
+  } else if (!status.ok()) {
+    if (reason != study->waiting_for()) {
+      os::Log(absl::StrCat(study->name(), " waits: ", reason));
+    }
+    agenda_.AddStudy(study, absl::Now() + kRetryAfterFault);
+  }
+  study->SetWaitingFor(reason);
+}
+
+void Scheduler::ClearStray(const std::string& attempt_id) {
+  // A notification may also come after its attempt was released.
+  const std::vector<std::string> held = executor_.Attempts();
+  if (std::ranges::find(held, attempt_id) == held.end()) return;
+  absl::StatusOr<executor::Progress> progress = executor_.Poll(attempt_id, 0);
+  while (progress.ok() && progress->phase == Phase::kRunning &&
+         !progress->entries.empty()) {
+    progress = executor_.Poll(attempt_id, progress->next_offset);
+  }
+  if (progress.ok() && progress->phase == Phase::kRunning) {
+    executor_.Stop(attempt_id, {}).IgnoreError();
+  } else {
+    Release(attempt_id);
+  }
+}
+
+}  // namespace kriger::tuner

@@ -1,0 +1,37 @@
+// When a study ends, and how it starts again. All need the study's lock.
+
+#ifndef KRIGER_TUNER_STUDY_ENDING_H_
+#define KRIGER_TUNER_STUDY_ENDING_H_
+
+#include <string>
+
+#include "absl/status/status.h"
+#include "tuner/draft.h"
+#include "tuner/live_study.h"
+
+namespace kriger::tuner {
+
+// Moves the study on if its trials call for that: to STOPPING when too many
+// have failed, and to its end when none is left to wait for.
+absl::Status Settle(LiveStudy& study);
+
+// Whether so many of the job's first trials have crashed that no more should
+// start until a running one has shown that the script can work.
+bool SuspectsScript(const LiveStudy& study);
+
+// Whether any trial has run well enough to give a result.
+bool HasAnyResult(const LiveStudy& study);
+
+// Why no new trial can be made: the budget or the space is used up.
+std::string UsedUpReason(const LiveStudy& study);
+
+// Ends the running trials, to be rerun later. `final_state` follows.
+void BeginStop(v1::Study::State final_state, const std::string& reason,
+               Draft& draft);
+
+// Makes the study ACTIVE, with a clean slate of failures.
+void Reactivate(Draft& draft);
+
+}  // namespace kriger::tuner
+
+#endif  // KRIGER_TUNER_STUDY_ENDING_H_

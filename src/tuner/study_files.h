@@ -1,0 +1,47 @@
+#ifndef KRIGER_TUNER_STUDY_FILES_H_
+#define KRIGER_TUNER_STUDY_FILES_H_
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kriger/v1/config.pb.h"
+#include "os/environment.h"
+#include "os/home.h"
+
+namespace kriger::tuner {
+
+// What a study with a job keeps in the home, outside the database.
+class StudyFiles {
+ public:
+  StudyFiles(const os::Home& home, const std::string& study_uid)
+      : folder_(home.studies() + "/" + study_uid) {}
+
+  // The environment holds secrets, so this private file is its only place.
+  absl::Status SaveEnvironment(const os::Environment& environment) const;
+  absl::StatusOr<os::Environment> LoadEnvironment() const;
+
+  // Logs are kept out of the trial's folder, which its script may clear.
+  std::string LogPath(int64_t trial_id) const;
+
+  absl::Status Remove() const;
+
+ private:
+  std::string folder_;
+};
+
+// A folder for the study's trials that does not exist yet: named after the
+// study, with a suffix if an earlier study's models are there.
+std::string FreeStudyFolder(const os::Home& home,
+                            const v1::StudyConfig& config);
+
+// Makes that folder. Making it is the claim: no two studies get the same one.
+absl::StatusOr<std::string> ClaimStudyFolder(const os::Home& home,
+                                             const v1::StudyConfig& config);
+
+std::string TrialFolder(const std::string& study_folder, int64_t trial_id);
+
+}  // namespace kriger::tuner
+
+#endif  // KRIGER_TUNER_STUDY_FILES_H_

@@ -1,0 +1,88 @@
+#include "tuner/tuner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/status_macros.h"
+#include "executor/local_executor.h"
+#include "study/names.h"
+#include "tuner/study_ending.h"
+
+namespace kriger::tuner {
+
+absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
+    const os::Home& home, const std::string& program_dir) {
+  std::unique_ptr<Tuner> tuner(new Tuner(home));
+  ASSIGN_OR_RETURN(tuner->store_, store::Store::Open(home.database()));
+  ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
+  Agenda& agenda = tuner->agenda_;
+  ASSIGN_OR_RETURN(tuner->executor_,
+                   executor::MakeLocalExecutor(
+                       {.attempts_dir = home.attempts(),
+                        .supervisor_path = program_dir + "/kriger-supervisor",
+                        .notify = [&agenda](const std::string& id) {
+                          agenda.AddAttempt(id);
+                        }}));
+  tuner->launcher_ =
+      std::make_unique<Launcher>(home, program_dir, *tuner->executor_);
+  tuner->scheduler_ = std::make_unique<Scheduler>(
+      agenda, *tuner->launcher_, *tuner->executor_, tuner->registry_->Loaded());
+  return tuner;
+}
+
+bool Tuner::HasUnfinishedWork() {
+  return std::ranges::any_of(registry_->Loaded(), [](const StudyPtr& study) {
+    const auto lock = study->Lock();
+    return study->has_command() && !HasEnded(study->record().study());
+  });
+}
+
+void Tuner::Interrupt() {
+  interrupted_ = true;
+  for (const StudyPtr& study : registry_->Loaded()) {
+    const auto lock = study->Lock();
+    study->NotifyChange();
+  }
+}
+
+absl::Status Tuner::CheckNotInterrupted() const {
+  return interrupted_ ? absl::AbortedError("the server was shut down")
+                      : absl::OkStatus();
+}
+
+absl::StatusOr<Tuner::Locked> Tuner::LockStudy(const std::string& study_name) {
+  ASSIGN_OR_RETURN(const StudyPtr study, registry_->Find(study_name));
+  Locked locked{study, study->Lock()};
+  RETURN_IF_ERROR(study->CheckExists());
+  return locked;
+}
+
+absl::StatusOr<Tuner::Locked> Tuner::LockTrial(const std::string& trial_name) {
+  ASSIGN_OR_RETURN(const TrialPath path, ParseTrialName(trial_name));
+  ASSIGN_OR_RETURN(Locked locked, LockStudy(path.study_name));
+  RETURN_IF_ERROR(locked.study->CheckTrialExists(path.trial_id));
+  locked.trial_id = path.trial_id;
+  return locked;
+}
+
+absl::Status Tuner::Commit(const StudyPtr& study, Draft& draft) {
+  RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesPowerCut));
+  FollowUp(study);
+  return absl::OkStatus();
+}
+
+void Tuner::FollowUp(const StudyPtr& study) {
+  // If settling fails, the scheduler tries it again.
+  if (!Settle(*study).ok() || study->has_command()) agenda_.AddStudy(study);
+}
+
+absl::Status Tuner::Await(Locked& locked, const std::function<bool()>& done) {
+  while (!done()) {
+    RETURN_IF_ERROR(CheckNotInterrupted());
+    RETURN_IF_ERROR(locked.study->CheckExists());
+    locked.study->AwaitChange(locked.lock, absl::Hours(1));
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace kriger::tuner

@@ -1,0 +1,154 @@
+#ifndef KRIGER_TUNER_TUNER_H_
+#define KRIGER_TUNER_TUNER_H_
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "executor/executor.h"
+#include "kriger/v1/service.pb.h"
+#include "os/environment.h"
+#include "os/home.h"
+#include "store/store.h"
+#include "tuner/agenda.h"
+#include "tuner/draft.h"
+#include "tuner/launcher.h"
+#include "tuner/registry.h"
+#include "tuner/scheduler.h"
+
+namespace kriger::tuner {
+
+// Where a long answer goes.
+template <typename Message>
+struct Stream {
+  // False once the client has gone.
+  std::function<bool(const Message&)> write;
+  std::function<bool()> is_open;
+};
+
+// The service without its transport: service.proto describes each call.
+// Thread-safe. Each group of calls below is defined in the file that it names.
+class Tuner {
+ public:
+  // Takes up the home's unfinished studies. The caller holds the home's lock.
+  // `program_dir` holds `kriger` and `kriger-supervisor`.
+  static absl::StatusOr<std::unique_ptr<Tuner>> Open(
+      const os::Home& home, const std::string& program_dir);
+
+  // Whether any study has trials to launch or to wait for. Asked trials do not
+  // count: their clients start a server when they need one.
+  bool HasUnfinishedWork();
+  // Ends the calls that wait or stream, now and from now on, with ABORTED.
+  void Interrupt();
+
+  // study_creation.cc. The request holds a `config`, not a file.
+  absl::StatusOr<v1::CreateStudyResponse> CreateStudy(
+      const v1::CreateStudyRequest& request);
+  absl::StatusOr<v1::PreviewStudyResponse> PreviewStudy(
+      const v1::CreateStudyRequest& request);
+
+  // study_control.cc
+  absl::StatusOr<v1::Study> StopStudy(const v1::StopStudyRequest& request);
+  absl::StatusOr<v1::ResumeStudyResponse> ResumeStudy(
+      const v1::ResumeStudyRequest& request);
+  absl::Status DeleteStudy(const v1::DeleteStudyRequest& request);
+
+  // trial_control.cc
+  absl::StatusOr<v1::Trial> AddTrial(const v1::AddTrialRequest& request);
+  absl::StatusOr<v1::Trial> StopTrial(const v1::StopTrialRequest& request);
+  absl::StatusOr<v1::RetryTrialsResponse> RetryTrials(
+      const v1::RetryTrialsRequest& request);
+  absl::StatusOr<v1::DiscardTrialsResponse> DiscardTrials(
+      const v1::DiscardTrialsRequest& request);
+
+  // ask_tell.cc. A caller who has only an attempt's token passes it.
+  absl::StatusOr<v1::SuggestTrialsResponse> SuggestTrials(
+      const v1::SuggestTrialsRequest& request);
+  absl::StatusOr<v1::ReportMetricResponse> ReportMetric(
+      const v1::ReportMetricRequest& request,
+      const std::optional<std::string>& attempt_token);
+  absl::StatusOr<v1::Trial> CompleteTrial(
+      const v1::CompleteTrialRequest& request);
+  absl::Status RenewLease(const v1::RenewLeaseRequest& request);
+  absl::StatusOr<v1::Trial> ReleaseTrial(
+      const v1::ReleaseTrialRequest& request);
+
+  // queries.cc
+  absl::StatusOr<v1::Study> GetStudy(const v1::GetStudyRequest& request);
+  absl::StatusOr<v1::ListStudiesResponse> ListStudies(
+      const v1::ListStudiesRequest& request);
+  absl::StatusOr<v1::Trial> GetTrial(const v1::GetTrialRequest& request);
+  absl::StatusOr<v1::ListTrialsResponse> ListTrials(
+      const v1::ListTrialsRequest& request);
+  absl::StatusOr<v1::ListBestTrialsResponse> ListBestTrials(
+      const v1::ListBestTrialsRequest& request);
+
+  // streams.cc
+  absl::Status WatchStudy(const v1::WatchStudyRequest& request,
+                          const Stream<v1::WatchStudyResponse>& stream);
+  absl::Status StreamLogs(const v1::StreamLogsRequest& request,
+                          const Stream<v1::StreamLogsResponse>& stream);
+
+ private:
+  // A study that exists, with its lock held; and perhaps one of its trials.
+  struct Locked {
+    StudyPtr study;
+    std::unique_lock<std::mutex> lock;
+    int64_t trial_id = 0;
+
+    const TrialRecord& record() const { return study->trial(trial_id).record; }
+  };
+
+  // A checked request to create a study.
+  struct Submission {
+    v1::StudyConfig config;
+    os::Environment environment;
+    std::vector<std::string> warnings;
+    // The study to return instead of a new one.
+    StudyPtr existing;
+  };
+
+  explicit Tuner(os::Home home) : home_(std::move(home)) {}
+
+  absl::StatusOr<Locked> LockStudy(const std::string& study_name);
+  absl::StatusOr<Locked> LockTrial(const std::string& trial_name);
+
+  // Commits, syncing, and then lets the study and the scheduler act on it.
+  absl::Status Commit(const StudyPtr& study, Draft& draft);
+  // Settles the study and, if it has anything to do, tells the scheduler.
+  void FollowUp(const StudyPtr& study);
+
+  // Releases the lock until `done` holds.
+  absl::Status Await(Locked& locked, const std::function<bool()>& done);
+  absl::Status CheckNotInterrupted() const;
+  absl::Status StopAndAwait(Locked& locked);
+
+  absl::StatusOr<Submission> Check(const v1::CreateStudyRequest& request);
+  absl::Status ChooseName(const v1::CreateStudyRequest& request,
+                          Submission& submission);
+  absl::StatusOr<StudyPtr> StoreStudy(const Submission& submission,
+                                      const std::string& request_id);
+
+  const os::Home home_;
+  // Each of these uses those before it, and so is destroyed before them.
+  std::unique_ptr<store::Store> store_;
+  std::unique_ptr<Registry> registry_;
+  Agenda agenda_;
+  std::unique_ptr<executor::Executor> executor_;
+  std::unique_ptr<Launcher> launcher_;
+  std::unique_ptr<Scheduler> scheduler_;
+  // Held from choosing a study's name until the study has it.
+  std::mutex naming_mutex_;
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace kriger::tuner
+
+#endif  // KRIGER_TUNER_TUNER_H_
