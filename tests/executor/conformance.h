@@ -1,0 +1,83 @@
+// The contract of Executor, as tests. An implementation joins with
+//
+//   INSTANTIATE_TEST_SUITE_P(Mine, ExecutorConformance, Values(MakeMine));
+//
+// Its trials must be able to reach this machine's temporary folder.
+
+#ifndef KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
+#define KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "executor/executor.h"
+#include "gtest/gtest.h"
+#include "support/status.h"
+#include "support/temp_dir.h"
+
+namespace kriger::executor {
+
+// Makes an executor that keeps its state in `folder`. A second call with the
+// same folder is a restart of the server.
+using MakeExecutor = std::unique_ptr<Executor> (*)(const std::string& folder,
+                                                   Notify notify);
+
+// Waits long enough for a loaded machine.
+bool Eventually(const std::function<bool()>& condition);
+
+// An attempt as its polls have shown it.
+struct Seen {
+  Progress::Phase phase = Progress::Phase::kNotStarted;
+  std::string reason;
+  int64_t offset = 0;
+  int64_t entries = 0;
+  int64_t pid = 0;
+  std::vector<internal::Report> reports;
+  internal::Exit exit;
+};
+
+class ExecutorTest : public ::testing::Test {
+ protected:
+  explicit ExecutorTest(MakeExecutor make) : make_(make) { Restart(); }
+  void TearDown() override;
+
+  void Restart();
+
+  // Runs `script` with sh, in `dir_`, with a short grace period.
+  internal::Launch Script(const std::string& script) const;
+
+  // Polls once, and then only when notified, until `done`.
+  Seen Follow(const internal::Launch& launch,
+              const std::function<bool(const Seen&)>& done);
+  Seen Finish(const internal::Launch& launch);
+  Seen RunToEnd(const internal::Launch& launch);
+
+  // Starts the launch, and waits until it has printed "ready".
+  void StartReady(const internal::Launch& launch);
+  void Stop(const internal::Launch& launch, double delay_seconds = 0);
+
+  static std::string Log(const internal::Launch& launch);
+
+  test::TempDir dir_;
+  std::string state_dir_ = dir_ / "state";
+  std::mutex mutex_;
+  std::set<std::string> notified_;
+  std::atomic<int> notifications_ = 0;
+  MakeExecutor make_;
+  std::unique_ptr<Executor> executor_;
+};
+
+class ExecutorConformance : public ExecutorTest,
+                            public ::testing::WithParamInterface<MakeExecutor> {
+ protected:
+  ExecutorConformance() : ExecutorTest(GetParam()) {}
+};
+
+}  // namespace kriger::executor
+
+#endif  // KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
