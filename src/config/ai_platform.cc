@@ -136,7 +136,7 @@ class Translator {
          })) {
       if (const PlatformKey* known = FindPlatformKey("", entry.key)) {
         Translate(std::move(entry), *known, known->key);
-      } else {
+      } else if (!diagnostics_.is_flooded()) {
         ReportUnknown(entry);
       }
     }

@@ -96,11 +96,14 @@ void ReplaceCommand(const Overrides& overrides, const Origin& file, Node& job,
 }
 
 // A command runs where it was written, unless workingDir says otherwise.
-void DefaultWorkingDir(Node& job) {
+void DefaultWorkingDir(Node& job, Diagnostics& diagnostics) {
   const Node* command = job.FindValue("command");
   if (command == nullptr || job.FindValue("workingDir") != nullptr) return;
+  if (const Node* null = job.Find("workingDir"); null && null->text == "~") {
+    diagnostics.Warn(null->at,
+                     "~ alone is null in YAML; for the home folder, write ~/");
+  }
   const Position at = command->at;
-  if (command->text.empty() && command->children.empty()) return;
   job.Set("workingDir", Node::Text(at.origin->folder, at));
 }
 
@@ -124,7 +127,7 @@ absl::StatusOr<Loaded> Load(const Source& source, const Overrides& overrides) {
     if (!overrides.command.empty()) {
       ReplaceCommand(overrides, *root->at.origin, *job, diagnostics);
     }
-    DefaultWorkingDir(*job);
+    DefaultWorkingDir(*job, diagnostics);
   }
   TranslateKeys(*root, diagnostics);
   v1::StudyConfig config = ReadConfig(*std::move(root), diagnostics);

@@ -9,12 +9,6 @@
 #include "study/validation_parts.h"
 
 namespace kriger::config {
-namespace {
-
-// More than this many come from a file that is not a config at all.
-constexpr size_t kMaxLines = 100;
-
-}  // namespace
 
 Position Diagnostics::AddFile(std::string name, std::string folder) {
   origins_.push_back({.name = std::move(name),

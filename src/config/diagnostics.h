@@ -29,11 +29,18 @@ class Diagnostics {
     warnings_.push_back({at, absl::StrCat(parts...)});
   }
 
+  // Whether more errors than will be shown are in, so that advice on further
+  // ones is wasted work.
+  bool is_flooded() const { return errors_.size() > 10 * kMaxLines; }
+
   // Both in file order. The status has a line for each error.
   absl::Status status() const;
   std::vector<std::string> warnings() const;
 
  private:
+  // More than this many come from a file that is not a config at all.
+  static constexpr size_t kMaxLines = 100;
+
   struct Message {
     Position at;
     std::string text;

@@ -7,6 +7,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/escaping.h"
+#include "absl/strings/str_replace.h"
 #include "base/numbers.h"
 #include "base/proto_time.h"
 #include "base/status_macros.h"
@@ -14,6 +15,7 @@
 #include "config/config.h"
 #include "config/parser.h"
 #include "config/scalars.h"
+#include "study/validation_parts.h"
 #include "study/values.h"
 
 namespace kriger::config {
@@ -26,13 +28,23 @@ using google::protobuf::Reflection;
 // A map with this one key stands for bytes that are not UTF-8.
 constexpr char kBytesKey[] = "base64";
 
+bool IsFolder(const FieldDescriptor& field) {
+  return field.name() == "working_dir" || field.name() == "output_uri";
+}
+
 bool IsMemory(const FieldDescriptor& field) {
   return field.name() == "memory_bytes";
 }
 
 absl::StatusOr<std::string> ScalarText(const Node& node,
                                        const FieldDescriptor& field) {
-  if (node.is_scalar()) return node.text;
+  if (node.is_scalar()) {
+    // Around a number or a keyword, a no-break space is only a space.
+    const bool is_word = IsNumber(field) || field.enum_type() != nullptr ||
+                         field.type() == FieldDescriptor::TYPE_BOOL;
+    return is_word ? absl::StrReplaceAll(node.text, {{"\u00A0", " "}})
+                   : node.text;
+  }
   const Node* encoded = node.FindValue(kBytesKey);
   if (std::string bytes; field.type() == FieldDescriptor::TYPE_BYTES &&
                          encoded != nullptr && node.children.size() == 1 &&
@@ -54,12 +66,12 @@ absl::StatusOr<int32_t> ParseCount(const std::string& text) {
                    std::numeric_limits<int32_t>::max()));
 }
 
-absl::StatusOr<bool> ParseBoolean(const Node& node) {
+absl::StatusOr<bool> ParseBoolean(const std::string& text) {
   v1::ParameterValue value;
-  value.set_string_value(std::string(absl::StripAsciiWhitespace(node.text)));
+  value.set_string_value(std::string(absl::StripAsciiWhitespace(text)));
   if (const std::optional<bool> truth = AsBoolean(value)) return *truth;
   return absl::InvalidArgumentError(
-      node.Describe() + " is not a truth value; write true or false");
+      validation::Quoted(text) + " is not a truth value; write true or false");
 }
 
 template <typename T>
@@ -119,10 +131,6 @@ bool IsBlock(const FieldDescriptor& field) {
          type != v1::ParameterValue::descriptor();
 }
 
-bool IsFolder(const FieldDescriptor& field) {
-  return field.name() == "working_dir" || field.name() == "output_uri";
-}
-
 bool IsNumber(const FieldDescriptor& field) {
   return field.cpp_type() == FieldDescriptor::CPPTYPE_DOUBLE ||
          field.cpp_type() == FieldDescriptor::CPPTYPE_INT32 ||
@@ -154,7 +162,7 @@ absl::Status SetField(const Node& node, const FieldDescriptor& field,
                    &Reflection::SetInt64, &Reflection::AddInt64, field,
                    message);
     case FieldDescriptor::CPPTYPE_BOOL:
-      return Store(ParseBoolean(node), &Reflection::SetBool,
+      return Store(ParseBoolean(text), &Reflection::SetBool,
                    &Reflection::AddBool, field, message);
     case FieldDescriptor::CPPTYPE_ENUM:
       return Store(ParseEnum(*field.enum_type(), text),

@@ -13,7 +13,6 @@ namespace kriger::config {
 
 // Whether a file spells the field's values as maps of keys.
 bool IsBlock(const FieldDescriptor& field);
-bool IsFolder(const FieldDescriptor& field);
 bool IsNumber(const FieldDescriptor& field);
 
 // The message in `field`, or a new one at its end if it is repeated.

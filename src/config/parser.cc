@@ -108,6 +108,7 @@ class Parser {
                        scalar.length);
       node.plain = scalar.style == YAML_PLAIN_SCALAR_STYLE;
       anchor = TextOf(scalar.anchor);
+      WarnOfCurlyQuotes(node);
       ApplyTag(TextOf(scalar.tag), node);
     } else if (event_.type == YAML_SEQUENCE_START_EVENT) {
       node.kind = Node::Kind::kList;
@@ -125,6 +126,15 @@ class Parser {
     anchors_[anchor] = node;
     node.has_anchor = true;
     return Charge(node, depth);
+  }
+
+  void WarnOfCurlyQuotes(const Node& node) {
+    if (node.plain && (absl::StartsWith(node.text, "\u201C") ||
+                       absl::StartsWith(node.text, "\u2018"))) {
+      diagnostics_.Warn(node.at,
+                        "these curly quotes are part of the value; to quote "
+                        "it, use straight ones");
+    }
   }
 
   void ApplyTag(const std::string& tag, Node& node) {

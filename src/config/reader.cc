@@ -5,6 +5,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "config/fields.h"
@@ -59,6 +60,20 @@ void InterpretValues(v1::HyperparameterSpec& space) {
   }
 }
 
+// `executor: local` is short for `executor: {type: local}`.
+void ShapeExecutor(Node& executor) {
+  const Node* type =
+      executor.is_scalar() ? &executor : executor.FindValue("type");
+  // Another executor is refused as a whole, so its own keys are no news.
+  if (type == nullptr ||
+      (type != &executor &&
+       (type->text.empty() || validation::Fold(type->text) == "local")))
+    return;
+  Node block = Node::Empty(Node::Kind::kMap, executor.at);
+  block.Add("type", *type);
+  executor.Assign(std::move(block));
+}
+
 class Reader {
  public:
   explicit Reader(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
@@ -68,7 +83,15 @@ class Reader {
     positions_[""] = root.at;
     ReadBlock(root, config, "");
     InterpretValues(*config.mutable_hyperparameters());
-    for (const Problem& problem : CheckAndNormalize(config)) {
+    std::vector<Problem> problems = CheckAndNormalize(config);
+    // The proto cannot tell an empty command from none.
+    if (positions_.contains("job.command") && !HasCommand(config)) {
+      problems.push_back(
+          {.path = "job.command",
+           .message =
+               "command is empty; name the program to run, or remove the key"});
+    }
+    for (const Problem& problem : problems) {
       if (problem.severity == Problem::Severity::kWarning) {
         diagnostics_.Warn(Locate(problem.path), problem.message);
       } else if (!reported_.contains(problem.path)) {
@@ -92,12 +115,13 @@ class Reader {
     const Descriptor& block = *message.GetDescriptor();
     DropRepeatedKeys(map, KeyMatch::kAnySpelling, diagnostics_);
     for (Node& entry : map.children) {
+      if (diagnostics_.is_flooded()) return;
       if (const FieldDescriptor* field = FindField(block, entry.key)) {
         ReadField(entry, message, *field, KeyPath(path, KeyOf(*field)));
       } else if (!entry.is_null() || !IsPlanned(block, entry.key)) {
         const KeyAdvice advice = ExplainKey(block, entry.key);
         diagnostics_.Error(entry.key_at, advice.message);
-        if (map.Find(advice.meant) == nullptr) {
+        if (!advice.meant.empty() && map.Find(advice.meant) == nullptr) {
           reported_.insert(KeyPath(path, advice.meant));
         }
       }
@@ -106,14 +130,7 @@ class Reader {
 
   void ReadField(Node& entry, Message& message, const FieldDescriptor& field,
                  const std::string& path) {
-    if (entry.is_null() && !KeepsNull(entry, field)) {
-      if (entry.text == "~" && IsFolder(field)) {
-        diagnostics_.Warn(entry.at,
-                          "~ alone is null in YAML; for the home folder, "
-                          "write ~/");
-      }
-      return;
-    }
+    if (entry.is_null() && !KeepsNull(entry, field)) return;
     positions_[path] = entry.is_scalar() ? entry.at : entry.key_at;
     if (field.is_map()) {
       ReadMap(entry, message, field, path);
@@ -197,11 +214,8 @@ class Reader {
                                 ? node.key
                                 : KeyOf(field);
     if (IsBlock(field)) {
-      if (node.is_scalar() &&
-          field.message_type() == v1::ExecutorSpec::descriptor()) {
-        Node block = Node::Empty(Node::Kind::kMap, node.at);
-        block.Add("type", node);
-        node.Assign(std::move(block));
+      if (field.message_type() == v1::ExecutorSpec::descriptor()) {
+        ShapeExecutor(node);
       }
       if (!ExpectMap(node, field.is_repeated() ? "an item of " + key : key,
                      path)) {

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
 #include "config/encoding.h"
+#include "re2/re2.h"
 
 namespace kriger::config {
 namespace {
@@ -49,6 +50,31 @@ absl::string_view TextFrom(absl::string_view text, const yaml_mark_t& mark) {
     return (byte & 0xC0) != 0x80 && characters++ == mark.index;
   });
   return text.substr(found - text.begin());
+}
+
+// Reports the traces of a web page or a chat that text was copied from.
+bool ReportPasted(absl::string_view text, absl::string_view rest,
+                  const Position& here, const Position& start,
+                  Diagnostics& diagnostics) {
+  if (absl::StartsWith(text, "```") || absl::StartsWith(rest, "```")) {
+    diagnostics.Error(absl::StartsWith(text, "```") ? start : here,
+                      "this is a Markdown code fence; remove the ``` lines");
+    return true;
+  }
+  // Such a space hides a key or an item, which shows a line or two later.
+  static const LazyRE2 kHidingSpace = {R"((?m)(?:^ *|:|^ *-)(\x{A0}))"};
+  re2::StringPiece space;
+  if (!RE2::PartialMatch(re2::StringPiece(text.data(), text.size()),
+                         *kHidingSpace, &space)) {
+    return false;
+  }
+  const Position at =
+      PositionAfter(text.substr(0, space.data() - text.data()), start);
+  if (at.line > here.line) return false;
+  diagnostics.Error(at,
+                    "YAML does not take a no-break space for a space; replace "
+                    "each with an ordinary one");
+  return true;
 }
 
 // Reports a fault that lies where its construct began, if this is one.
@@ -108,7 +134,9 @@ void ReportSyntaxError(const yaml_parser_t& parser, absl::string_view text,
     diagnostics.Error(here, "YAML does not allow a tab here; use spaces");
     return;
   }
-  if (ReportUnfinished(parser, rest, start, diagnostics)) return;
+  if (ReportPasted(text, rest, here, start, diagnostics) ||
+      ReportUnfinished(parser, rest, start, diagnostics))
+    return;
   for (const auto& [problem, cause, mend] : kAdvice) {
     if (!absl::StrContains(parser.problem, problem)) continue;
     diagnostics.Error(here, cause, "; ", mend);
