@@ -1,0 +1,142 @@
+// The parts of the model that are plain functions.
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numbers>
+#include <numeric>
+#include <vector>
+
+#include "gp/acquisition.h"
+#include "gp/maximize.h"
+#include "gp/warp.h"
+#include "gtest/gtest.h"
+
+namespace kriger::gp {
+namespace {
+
+// ln of the integral of t phi(t - z) over t > 0, by the midpoint rule.
+double LogGainByIntegration(double z) {
+  constexpr int kSteps = 200000;
+  const double width = (z < -4 ? -40 / z : 12 + std::max(z, 0.0)) / kSteps;
+  double sum = 0;
+  for (int i = 0; i < kSteps; ++i) {
+    const double t = (i + 0.5) * width;
+    sum += t * std::exp(t * z - t * t / 2) * width;
+  }
+  return std::log(sum / std::sqrt(2 * std::numbers::pi)) - z * z / 2;
+}
+
+TEST(LogExpectedGainTest, MatchesTheIntegralFarPastUnderflow) {
+  for (const double z : {6.0, 0.0, -1.0, -8.0, -19.99, -20.01, -40.0, -1e3}) {
+    EXPECT_NEAR(LogExpectedGain(3 * z, 9).value,
+                std::log(3) + LogGainByIntegration(z), 1e-7)
+        << z;
+  }
+}
+
+TEST(LogExpectedGainTest, RisesWithMeanAndVarianceEverywhere) {
+  for (const double mean : {-1e6, -30.0, -1.0, 0.0, 1e6}) {
+    for (const double variance : {1e-14, 1.0}) {
+      const LogImprovement gain = LogExpectedGain(mean, variance);
+      EXPECT_TRUE(std::isfinite(gain.value + gain.by_mean + gain.by_variance));
+      EXPECT_GT(gain.by_mean, 0);
+      EXPECT_GE(gain.by_variance, 0);
+    }
+  }
+}
+
+std::vector<double> Warped(std::vector<double> scores) {
+  EXPECT_TRUE(WarpScores(scores));
+  return scores;
+}
+
+TEST(WarpTest, KeepsOrderAndTiesAndStandardizes) {
+  constexpr double kMax = std::numeric_limits<double>::max();
+  for (const std::vector<double>& scores :
+       std::vector<std::vector<double>>{{1, 2},
+                                        {-1e50, -3, -3, 0.5, 0.9, 0.9, 1},
+                                        {0, 0, 0, 0, 1},
+                                        {0, 1, 1, 1, 1},
+                                        {-kMax, -kMax, -kMax, 0, kMax},
+                                        {1e-300, 2e-300, 3e-300, 4e-300}}) {
+    const std::vector<double> targets = Warped(scores);
+    for (size_t i = 1; i < scores.size(); ++i) {
+      EXPECT_LE(targets[i - 1], targets[i]);
+      EXPECT_EQ(targets[i - 1] == targets[i], scores[i - 1] == scores[i]);
+    }
+    EXPECT_NEAR(std::accumulate(targets.begin(), targets.end(), 0.0), 0, 1e-12);
+    EXPECT_NEAR(std::inner_product(targets.begin(), targets.end(),
+                                   targets.begin(), 0.0),
+                static_cast<double>(scores.size()), 1e-12);
+  }
+}
+
+TEST(WarpTest, ADivergedScoreCountsOnlyByItsRank) {
+  EXPECT_EQ(Warped({1.1, 1.3, -1e50, 1.2, 1.0}),
+            Warped({1.1, 1.3, 0.9, 1.2, 1.0}));
+}
+
+TEST(WarpTest, FailuresRankBelowTheWorst) {
+  const std::vector<double> targets = Warped({NAN, -1e50, 2, NAN, 3});
+  EXPECT_LT(targets[0], targets[1]);
+  EXPECT_EQ(targets[0], targets[3]);
+  EXPECT_LT(Warped({NAN, 5})[0], 0);
+}
+
+TEST(WarpTest, EqualOutcomesTeachNothing) {
+  for (std::vector<double> scores :
+       std::vector<std::vector<double>>{{}, {4}, {4, 4, 4}, {NAN, NAN}}) {
+    EXPECT_FALSE(WarpScores(scores));
+    EXPECT_EQ(scores, std::vector(scores.size(), 0.0));
+  }
+}
+
+// Highest at (0.3, 2), which is outside the bounds.
+double Bowl(std::span<const double> x, std::span<double> gradient) {
+  gradient[0] = -20 * (x[0] - 0.3);
+  gradient[1] = -2 * (x[1] - 2);
+  return -10 * std::pow(x[0] - 0.3, 2) - std::pow(x[1] - 2, 2);
+}
+
+TEST(MaximizeTest, FindsAMaximumOnABound) {
+  std::vector<double> x = {0.9, -5};
+  EXPECT_NEAR(
+      Maximize(Bowl, {.lower = {0, 0}, .upper = {1, 1}, .tolerance = 1e-12}, x),
+      -1, 1e-9);
+  EXPECT_NEAR(x[0], 0.3, 1e-5);
+  EXPECT_EQ(x[1], 1);
+}
+
+TEST(MaximizeTest, KeepsToItsBudget) {
+  int calls = 0;
+  const auto counted = [&](std::span<const double> x, std::span<double> slope) {
+    ++calls;
+    return Bowl(x, slope);
+  };
+  std::vector<double> x = {0.9, 0};
+  Maximize(counted,
+           {.lower = {0, 0},
+            .upper = {1, 1},
+            .first_step = 1e-3,
+            .tolerance = 0,
+            .max_evaluations = 3},
+           x);
+  EXPECT_EQ(calls, 3);
+}
+
+TEST(MaximizeTest, KeepsTheBestPointWhenTheObjectiveBreaksDown) {
+  const auto broken = [](std::span<const double> x, std::span<double> slope) {
+    return x[1] > 0.5 ? NAN : Bowl(x, slope);
+  };
+  std::vector<double> x = {0.9, 0};
+  std::vector<double> unused(2);
+  const double start = Bowl(x, unused);
+  const double best = Maximize(
+      broken, {.lower = {0, 0}, .upper = {1, 1}, .first_step = 0.1}, x);
+  EXPECT_GT(best, start);
+  EXPECT_EQ(best, broken(x, unused));
+}
+
+}  // namespace
+}  // namespace kriger::gp

@@ -1,0 +1,78 @@
+// Plays the tuner's part towards a Searcher.
+
+#ifndef KRIGER_TESTS_SEARCH_HARNESS_H_
+#define KRIGER_TESTS_SEARCH_HARNESS_H_
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "search/searcher.h"
+#include "study/search_space.h"
+
+namespace kriger::search {
+
+using Algorithm = v1::HyperparameterSpec::Algorithm;
+using Outcome = Observation::Outcome;
+// A point's score, higher being better; NaN fails the trial.
+using Function = std::function<double(const Point&)>;
+
+inline constexpr Algorithm kBayesian =
+    v1::HyperparameterSpec::ALGORITHM_UNSPECIFIED;
+
+// One parameter in protobuf's text format.
+std::string Param(const std::string& name, const std::string& fields);
+
+// This many DOUBLE parameters from 0 to 1.
+std::string UnitCube(int dimensions);
+
+// Text that is equal only for equal points, NaN included.
+std::string Spell(const Point& point);
+std::vector<std::string> Spell(const std::vector<Point>& points);
+
+double Distance(const Point& one, const Point& other);
+double LeastDistance(const std::vector<Point>& points);
+
+// Expects every point that it is given to be valid and new.
+class Harness {
+ public:
+  explicit Harness(const std::string& params, int64_t seed = 1,
+                   Algorithm algorithm = kBayesian);
+
+  Searcher& searcher() { return *searcher_; }
+  const SearchSpace& space() const { return space_; }
+  const std::map<int64_t, Observation>& trials() const { return trials_; }
+  std::vector<Point> Points() const;
+  double BestScore() const;
+
+  // What the searcher would suggest; no trial is made.
+  std::vector<Point> Peek(int count);
+  // Makes pending trials, and returns their ids.
+  std::vector<int64_t> Ask(int count);
+  void End(int64_t id, Outcome outcome, double score = 0);
+  void Evaluate(int64_t id, const Function& function);
+  int64_t Add(const Point& point, Outcome outcome, double score = 0);
+  void Forget(int64_t id);
+
+  // Asks and tells in turn. Returns how many trials there was room for.
+  int Run(int trials, const Function& function);
+
+  // Makes the searcher anew, and gives it the trials in a shuffled order.
+  void Restart(const std::string& saved_state);
+
+ private:
+  v1::HyperparameterSpec spec_;
+  SearchSpace space_;
+  std::unique_ptr<Searcher> searcher_;
+  std::map<int64_t, Observation> trials_;
+  std::map<std::string, int> uses_;
+  int64_t next_id_ = 1;
+  int64_t ended_ = 0;
+};
+
+}  // namespace kriger::search
+
+#endif  // KRIGER_TESTS_SEARCH_HARNESS_H_
