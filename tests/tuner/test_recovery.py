@@ -1,0 +1,204 @@
+"""Crashes and full disks lose nothing and run nothing twice."""
+
+import os
+import random
+import signal
+import sqlite3
+import subprocess
+import time
+
+import pytest
+
+from support.api import connect
+from support.processes import is_alive
+from support.sweeps import await_notes, column, config, notes, write_sweep
+
+
+def check_database(kriger):
+    kriger("shutdown")
+    with sqlite3.connect(kriger.home / "kriger.db") as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+
+def test_trials_outlive_the_server_and_are_adopted(kriger):
+    body = """
+        import kriger
+        kriger.report({"loss": 3}, step=1)
+        note("started")
+        wait_for("server-is-dead")
+        kriger.report({"loss": 2}, step=2)
+        note("reported")
+        if trial != 1:
+            wait_for("go")
+        print("printed=7")
+        note("ended")
+    """
+    path = write_sweep(kriger, body, maxTrials=5, maxParallelTrials=3)
+    kriger("run", path, "--detach")
+    await_notes(kriger, "started", [1, 2, 3])
+    kriger.kill_server()
+    kriger.write("server-is-dead", "")
+    await_notes(kriger, "reported", [1, 2, 3])
+    await_notes(kriger, "ended", [1])
+
+    resume = kriger.popen("resume", "s")
+    await_notes(kriger, "started", [1, 2, 3, 4])
+    kriger.write("go", "")
+    assert resume.wait() == 0
+    assert notes(kriger, "started") == [1, 2, 3, 4, 5]
+    assert column(kriger, "metrics") == [{"loss": 2, "printed": 7}] * 5
+    curves = connect(kriger).GetTrial(name="studies/s/trials/2")["curves"]
+    assert curves[0]["values"] == [3, 2]
+
+
+def test_a_sweep_survives_kills_at_random_moments(kriger):
+    body = 'note("ran"); time.sleep(0.05); print(f"loss={x}")'
+    run = kriger.popen(
+        "run",
+        write_sweep(kriger, body, maxTrials=60, maxParallelTrials=3),
+        stderr=subprocess.DEVNULL,
+    )
+    kriger.wait_until(lambda: notes(kriger, "ran"))
+    moments = random.Random(1)
+    kills = 0
+    while run.poll() is None and kills < 25:
+        time.sleep(moments.uniform(0, 0.2))
+        if kriger.server_pid():
+            kriger.kill_server()
+            kills += 1
+    kriger("resume", "s")
+    assert kills > 0
+    assert notes(kriger, "ran") == list(range(1, 61))
+    assert all(t["objective"] == t["params"]["x"] for t in kriger.json("trials", "s"))
+    check_database(kriger)
+
+
+LOSES_ITS_SUPERVISOR = """
+    earlier = folder / "pid"
+    if earlier.exists():
+        stat = pathlib.Path(f"/proc/{earlier.read_text()}/stat")
+        assert not stat.exists() or ") Z" in stat.read_text(), "two at once"
+    earlier.write_text(str(os.getpid()))
+    note("started")
+    if not os.path.exists("go"):
+        pathlib.Path("supervisor").write_text(f"{os.getppid()} {os.getpid()}\\n")
+        time.sleep(999)
+    print("loss=1")
+"""
+
+
+def take_supervisor(kriger):
+    """The process ids of the running trial's supervisor and script."""
+    file = kriger.folder / "supervisor"
+    kriger.wait_until(lambda: file.exists() and file.read_text().endswith("\n"))
+    pids = [int(word) for word in file.read_text().split()]
+    file.unlink()
+    return pids
+
+
+@pytest.mark.parametrize("server_dies_too", [False, True])
+def test_a_lost_attempt_is_retried_as_the_same_trial(kriger, server_dies_too):
+    kriger("run", write_sweep(kriger, LOSES_ITS_SUPERVISOR, maxTrials=1), "--detach")
+    supervisor, _ = take_supervisor(kriger)
+    kriger.write("go", "")
+    if server_dies_too:
+        kriger.kill_server()
+    os.kill(supervisor, signal.SIGKILL)
+    kriger("resume", "s")
+    assert column(kriger, "state") == ["SUCCEEDED"]
+    assert notes(kriger, "started") == [1, 1]
+
+
+def test_retries_run_out(kriger):
+    path = write_sweep(kriger, LOSES_ITS_SUPERVISOR, {"retries": 1}, maxTrials=1)
+    run = kriger.popen("run", path)
+    for _ in range(2):
+        supervisor, script = take_supervisor(kriger)
+        os.kill(supervisor, signal.SIGKILL)
+    assert run.wait() == 1
+    assert "lost 2 times" in column(kriger, "reason")[0]
+    assert not is_alive(script)
+
+
+def test_the_same_events_give_the_same_suggestions_across_restarts(kriger):
+    y = {"parameterName": "y", "type": "INTEGER", "minValue": 1, "maxValue": 99}
+    study = config(maxTrials=99)
+    study["hyperparameters"]["params"] = [*study["hyperparameters"]["params"], y]
+
+    def play(name, restart_at):
+        kriger("create", kriger.write_study(study), "--name", name)
+        api = connect(kriger)
+        pending = []
+        for round_ in range(45):
+            if round_ in restart_at:
+                kriger.kill_server()
+                api = connect(kriger)
+            pending += api.SuggestTrials(parent=f"studies/{name}")["trials"]
+            if len(pending) == 3:
+                trial = pending.pop(round_ % 3)
+                loss = (trial["params"]["x"]["doubleValue"] - 0.3) ** 2
+                result = {"metrics": {"loss": "NaN" if round_ == 9 else loss}}
+                api.CompleteTrial(name=trial["name"], result=result)
+        return column(kriger, "params", name)
+
+    assert play("steady", []) == play("shaken", [1, 8, 20, 21, 37, 42])
+
+
+@pytest.fixture
+def small_disk(kriger, tmp_path_factory):
+    """Puts the home on a file system of its own, and gives a way to fill it."""
+    disk = tmp_path_factory.mktemp("disk")
+    mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
+    if kriger.run(mount, check=False).returncode != 0:
+        pytest.skip("mounting a file system needs root")
+    kriger.home = disk / "home"
+
+    def fill():
+        kriger.run(["dd", "if=/dev/zero", f"of={disk}/filler"], check=False)
+        return disk / "filler"
+
+    yield fill
+    kriger.close()
+    subprocess.run(["umount", "--lazy", disk], check=True)
+
+
+def test_a_study_waits_out_a_full_disk(kriger, small_disk):
+    body = """
+        note("started")
+        wait_for("go")
+        if trial == 1:
+            (folder / "model").write_bytes(bytes(100_000))
+        print(f"loss={x}")
+    """
+    path = write_sweep(kriger, body, {"retries": 0}, maxTrials=4, maxParallelTrials=2)
+    kriger("run", path, "--detach")
+    await_notes(kriger, "started", [1, 2])
+    filler = small_disk()
+    kriger.write("go", "")
+    refused = kriger(
+        "create",
+        kriger.write_study(config(), name="b.yaml"),
+        "--name",
+        "b",
+        check=False,
+    )
+    assert refused.returncode == 1
+    assert "disk is full" in refused.stderr
+    kriger.wait_until(lambda: "disk is full" in kriger.json("studies")[0]["reason"])
+    filler.unlink()
+    kriger("resume", "s")
+    assert all(t["objective"] == t["params"]["x"] for t in kriger.json("trials", "s"))
+    assert len(column(kriger, "id")) == 4
+    check_database(kriger)
+
+
+def test_a_result_refused_on_a_full_disk_can_be_told_again(kriger, small_disk):
+    kriger("create", kriger.write_study(config()))
+    kriger("ask", "s")
+    filler = small_disk()
+    assert "disk is full" in kriger("tell", "s", 1, "loss=1", check=False).stderr
+    assert "disk is full" in kriger("ask", "s", check=False).stderr
+    assert column(kriger, "state") == ["RUNNING"]
+    filler.unlink()
+    kriger("tell", "s", 1, "loss=1")
+    assert kriger.json("ask", "s")["id"] == 2
