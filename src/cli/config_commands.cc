@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
@@ -66,11 +67,23 @@ absl::StatusOr<v1::CreateStudyRequest> LoadRequest(const Arguments& arguments) {
   return request;
 }
 
+// Leaves out the warnings about the config itself, which were printed with
+// their places when it was read.
+void WarnOfNews(
+    v1::StudyConfig config,
+    const google::protobuf::RepeatedPtrField<std::string>& warnings) {
+  const std::vector<std::string> known =
+      Normalize(config).value_or(std::vector<std::string>());
+  for (const std::string& warning : warnings) {
+    if (std::ranges::count(known, warning) == 0) Warn(warning);
+  }
+}
+
 absl::StatusOr<v1::Study> CreateStudy(client::Connection& connection,
                                       const v1::CreateStudyRequest& request) {
   ASSIGN_OR_RETURN(const v1::CreateStudyResponse response,
                    connection.Call(client::kCreateStudy, request));
-  for (const std::string& warning : response.warnings()) Warn(warning);
+  WarnOfNews(request.config(), response.warnings());
   return response.study();
 }
 
@@ -78,7 +91,7 @@ Outcome Preview(client::Connection& connection,
                 const v1::CreateStudyRequest& request) {
   ASSIGN_OR_RETURN(v1::PreviewStudyResponse response,
                    connection.Call(client::kPreviewStudy, request));
-  for (const std::string& warning : response.warnings()) Warn(warning);
+  WarnOfNews(request.config(), response.warnings());
   v1::Trial& trial = *response.mutable_trial();
   Note(absl::StrCat("The first trial would run, in ",
                     PrintableWord(trial.working_dir()), ":"));

@@ -107,12 +107,10 @@ void ShowFailure(client::Connection& connection, const v1::Study& study,
 Outcome Conclude(client::Connection& connection, const Progress& progress) {
   const v1::Study& study = progress.study();
   RETURN_IF_ERROR(PrintResult(SummaryText(study)));
-  const v1::TrialCounts& counts = study.counts();
-  const bool only_failures =
-      counts.failed() > 0 && counts.succeeded() + counts.stopped() == 0;
+
   if (study.state() == v1::Study::STOPPED) {
     Note("Resume it with: " + CommandFor("resume", study));
-  } else if (study.state() == v1::Study::FAILED || only_failures) {
+  } else if (study.state() == v1::Study::FAILED) {
     if (const v1::Trial* trial = LastFailure(progress))
       ShowFailure(connection, study, *trial);
     return ExitCode::kFailed;

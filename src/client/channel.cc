@@ -1,6 +1,9 @@
 #include "client/channel.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <mutex>
 #include <optional>
@@ -92,6 +95,17 @@ grpc::ChannelArguments ArgumentsFor(const Address& address) {
 }
 
 }  // namespace
+
+absl::Status ClaimGrpc() {
+  static std::atomic<pid_t> owner = 0;
+  pid_t first = 0;
+  if (owner.compare_exchange_strong(first, getpid()) || first == getpid()) {
+    return absl::OkStatus();
+  }
+  return absl::FailedPreconditionError(
+      "a forked child cannot call the server once its parent has: fork before "
+      "connecting, or exec");
+}
 
 struct Channel::State {
   std::optional<os::SocketPath> socket;

@@ -24,6 +24,10 @@ inline constexpr absl::Duration kTick = absl::Milliseconds(50);
 template <typename Response>
 using Listener = std::function<bool(const Response*)>;
 
+// Marks this process as one that uses gRPC. It is an error in the forked child
+// of such a process, where gRPC's threads are missing and calls would hang.
+absl::Status ClaimGrpc();
+
 // Calls to one address, each tried once. Thread-safe. After a failure to
 // connect gRPC backs off, so open a new channel to try again at once.
 class Channel {

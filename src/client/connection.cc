@@ -115,6 +115,7 @@ absl::Status Connection::Subscribe(const char* method, const Message& request,
 
 absl::Status Connection::Try(
     bool start_server, const std::function<absl::Status(const Channel&)>& use) {
+  RETURN_IF_ERROR(ClaimGrpc());
   ASSIGN_OR_RETURN(const std::shared_ptr<Channel> channel,
                    GetChannel(start_server));
   absl::Status status = use(*channel);
@@ -153,11 +154,6 @@ absl::Status Connection::Explain(const absl::Status& status) const {
     return absl::UnavailableError(absl::StrCat(
         "cannot reach the server at ", address_.Text(), ": ", status.message(),
         home_ ? "; see " + home_->server_log() : ""));
-  }
-  if (absl::IsUnauthenticated(status)) {
-    return absl::UnauthenticatedError(absl::StrCat(
-        status.message(), "; set KRIGER_TOKEN to the token of the server at ",
-        address_.Text()));
   }
   if (absl::IsUnimplemented(status) && status.message().empty()) {
     return absl::UnimplementedError(

@@ -60,11 +60,8 @@ class Sender {
  public:
   absl::StatusOr<bool> Send(const Destination& destination,
                             const v1::ReportMetricRequest& request) {
-    // gRPC's threads, and whoever holds the mutex, stay behind in a fork.
-    pid_t owner = 0;
-    if (!owner_.compare_exchange_strong(owner, getpid()) && owner != getpid()) {
-      return absl::UnavailableError("this process was forked");
-    }
+    // Whoever holds the mutex stays behind in a fork, so this comes first.
+    RETURN_IF_ERROR(client::ClaimGrpc());
     ASSIGN_OR_RETURN(const std::shared_ptr<client::Channel> channel,
                      GetChannel(destination));
     v1::ReportMetricResponse response;
@@ -108,16 +105,21 @@ class Sender {
     return channel_;
   }
 
-  std::atomic<pid_t> owner_ = 0;
   std::mutex mutex_;
   Destination destination_;
   std::shared_ptr<client::Channel> channel_;
   absl::Time slow_at_ = absl::InfinitePast();
 };
 
-bool HasContent(const std::string& path) {
+off_t SizeOf(const std::string& path) {
   struct stat file;
-  return stat(path.c_str(), &file) == 0 && file.st_size > 0;
+  return stat(path.c_str(), &file) == 0 ? file.st_size : 0;
+}
+
+// Whether a full disk has cut the file's last line short.
+bool EndsMidLine(const std::string& path) {
+  const off_t size = SizeOf(path);
+  return size > 0 && os::ReadFile(path, size - 1, 1).value_or("\n") != "\n";
 }
 
 absl::Status AppendToFile(const std::string& path,
@@ -136,7 +138,9 @@ absl::Status AppendToFile(const std::string& path,
   ASSIGN_OR_RETURN(const os::Descriptor file,
                    os::Open(path, O_WRONLY | O_APPEND | O_CREAT));
   // One write, so that the lines of several processes do not mix.
-  return os::WriteAll(file.get(), line.Text() + "\n", path);
+  return os::WriteAll(
+      file.get(),
+      absl::StrCat(EndsMidLine(path) ? "\n" : "", line.Text(), "\n"), path);
 }
 
 void WarnOnce(const absl::Status& status) {
@@ -159,7 +163,7 @@ bool Report(const Metrics& metrics, std::optional<int64_t> step) {
   client::SetMeasurement(metrics, step, request);
 
   // Without steps the order is all there is, so none may overtake the file's.
-  if (step || !HasContent(destination.file)) {
+  if (step || SizeOf(destination.file) == 0) {
     static Sender& sender = *new Sender();
     const absl::StatusOr<bool> stop = sender.Send(destination, request);
     if (stop.ok()) return *stop;
