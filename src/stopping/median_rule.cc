@@ -12,6 +12,8 @@ namespace {
 
 constexpr size_t kLeastPeers = 3;
 constexpr size_t kLeastReports = 2;
+// Before this, a curve shows how a trial starts more than where it is going.
+constexpr double kLeastProgress = 0.1;
 
 double Median(std::vector<double>& values) {
   const auto upper = values.begin() + static_cast<ptrdiff_t>(values.size() / 2);
@@ -20,10 +22,10 @@ double Median(std::vector<double>& values) {
   return std::midpoint(*std::max_element(values.begin(), upper), *upper);
 }
 
-// Whether the trial is known to be short of the usual end. Its steps and its
-// reports are both compared: with a tuned batch size the steps in an epoch
+// How much of the usual trial this one has done; 1 while that is unknown. Steps
+// and reports are both counted: with a tuned batch size the steps in an epoch
 // differ between trials, and with a tuned interval the reports do.
-bool HasMoreToCome(const Series& curve, absl::Span<const Peer> peers) {
+double Progress(const Series& curve, absl::Span<const Peer> peers) {
   std::vector<double> last_steps;
   std::vector<double> lengths;
   for (const Peer& peer : peers) {
@@ -31,9 +33,11 @@ bool HasMoreToCome(const Series& curve, absl::Span<const Peer> peers) {
     last_steps.push_back(static_cast<double>(peer.curve->last().step));
     lengths.push_back(static_cast<double>(peer.curve->samples().size()));
   }
-  return !lengths.empty() &&
-         static_cast<double>(curve.last().step) < Median(last_steps) &&
-         static_cast<double>(curve.samples().size()) < Median(lengths);
+  if (lengths.empty()) return 1;
+  return std::max(
+      static_cast<double>(curve.last().step) /
+          std::max(Median(last_steps), 1.0),
+      static_cast<double>(curve.samples().size()) / Median(lengths));
 }
 
 }  // namespace
@@ -50,10 +54,11 @@ std::optional<std::string> MedianRule::Judge(
 
   const double median = Median(means);
   const auto best = objective_.Best(curve);
-  if ((best && objective_.Score(best->value) >= objective_.Score(median)) ||
-      !HasMoreToCome(curve, peers)) {
+  if (best && objective_.Score(best->value) >= objective_.Score(median)) {
     return std::nullopt;
   }
+  const double progress = Progress(curve, peers);
+  if (progress < kLeastProgress || progress >= 1) return std::nullopt;
   return absl::StrFormat(
       "median rule: by step %d its best %s was %.6g, against a median of %.6g "
       "over %d other trials",

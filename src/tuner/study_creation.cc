@@ -121,7 +121,7 @@ absl::Status Tuner::ChooseName(const Request& request, Submission& submission) {
   for (int suffix = 2; registry_->Contains(config.name()); ++suffix) {
     config.set_name(absl::StrCat(wanted, "-", suffix));
   }
-  return absl::OkStatus();
+  return CheckStudyName(config.name());
 }
 
 absl::StatusOr<StudyPtr> Tuner::StoreStudy(const Submission& submission,

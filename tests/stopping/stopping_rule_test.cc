@@ -1,6 +1,7 @@
 #include "stopping/stopping_rule.h"
 
 #include <deque>
+#include <numeric>
 #include <optional>
 #include <string>
 #include <vector>
@@ -79,6 +80,14 @@ TEST_P(StoppingRuleTest, SparesATrialAtItsLastReport) {
 TEST_P(StoppingRuleTest, WaitsUntilATrialHasShownTheLength) {
   AddPeers(5, {1, 2, 3}, /*finished=*/false);
   EXPECT_EQ(Judge(Curve(5, {1, 2, 3})), std::nullopt);
+}
+
+TEST_P(StoppingRuleTest, GivesASlowStarterATenthOfTheWay) {
+  std::vector<int> steps(100);
+  std::iota(steps.begin(), steps.end(), 1);
+  AddPeers(5, steps);
+  EXPECT_EQ(Judge(Curve(5, {1, 2, 9})), std::nullopt);
+  EXPECT_NE(Judge(Curve(5, {1, 2, 10})), std::nullopt);
 }
 
 INSTANTIATE_TEST_SUITE_P(
