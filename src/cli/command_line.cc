@@ -58,7 +58,7 @@ std::map<std::string, CLI::Option*> Declare(const Command& command,
   for (const Flag& flag : command.flags) {
     CLI::Option* option =
         flag.value == nullptr
-            ? parser.add_flag(flag.names)->disable_flag_override()
+            ? parser.add_flag(flag.names)
             : parser.add_option(flag.names)->type_name(flag.value);
     options[option->take_all()->get_name()] = option;
   }
@@ -81,6 +81,30 @@ std::string DescribeExtra(const Command& command, const std::string& word,
                       name, "'", advice);
 }
 
+// Checks the flags' values, for which CLI11 has only cryptic messages, and
+// spells out an empty one: after "--name=" it would take the next word instead.
+absl::Status CheckFlagValues(const Command& command, Words& words) {
+  for (auto word = words.begin(); word != words.end() && *word != "--";
+       ++word) {
+    const std::string name = word->substr(0, word->find('='));
+    const auto flag =
+        std::ranges::find_if(command.flags, [&](const Flag& known) {
+          return name == known.names || absl::EndsWith(known.names, "," + name);
+        });
+    if (flag == command.flags.end()) continue;
+    if (flag->value == nullptr) {
+      if (*word != name) return Misuse(command, name + " takes no value");
+    } else if (*word == name + "=") {
+      *word = name;
+      word = words.emplace(word + 1);
+    } else if (*word == name && ++word == words.end()) {
+      return Misuse(command,
+                    absl::StrCat(name, " needs a value: ", flag->value));
+    }
+  }
+  return absl::OkStatus();
+}
+
 // Nothing when the help was asked for.
 absl::StatusOr<std::optional<Arguments>> Parse(const Command& command,
                                                Words words) {
@@ -93,6 +117,7 @@ absl::StatusOr<std::optional<Arguments>> Parse(const Command& command,
     words.erase(dashes, words.end());
   }
 
+  RETURN_IF_ERROR(CheckFlagValues(command, words));
   CLI::App parser;
   parser.allow_extras();
   const std::map<std::string, CLI::Option*> options = Declare(command, parser);

@@ -5,7 +5,6 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/describe.h"
@@ -112,7 +111,7 @@ absl::Status CheckServerVersion(client::Connection& connection) {
   return absl::OkStatus();
 }
 
-void Announce(const v1::Study& study, const std::string& wanted_name) {
+void ExplainSuffix(const v1::Study& study, const std::string& wanted_name) {
   const std::string& name = study.config().name();
   if (name != wanted_name) {
     Note(absl::StrCat("The name ", wanted_name,
@@ -120,12 +119,6 @@ void Announce(const v1::Study& study, const std::string& wanted_name) {
                       ".\nTo carry on with the old one instead: kriger resume ",
                       PrintableWord(wanted_name)));
   }
-  const int parallel = study.config().hyperparameters().max_parallel_trials();
-  std::string line = absl::StrCat("Study ", name, ": ");
-  if (!MetricOf(study).empty()) absl::StrAppend(&line, GoalText(study), " in ");
-  absl::StrAppend(&line, CountOf(std::max(CountExpected(study), 1), "trial"));
-  if (parallel > 1) absl::StrAppend(&line, ", ", parallel, " at a time");
-  Note(line);
 }
 
 }  // namespace
@@ -150,7 +143,7 @@ Outcome Run(const Arguments& arguments) {
   // From here on, Ctrl-C must not leave a study running.
   if (!arguments.Has("--detach")) CatchInterrupts();
   ASSIGN_OR_RETURN(const v1::Study study, CreateStudy(*connection, request));
-  Announce(study, request.config().name());
+  ExplainSuffix(study, request.config().name());
   if (arguments.Has("--detach")) return Detach(study);
   return Follow(*connection, study, absl::InfinitePast(),
                 OnInterrupt::kStopStudy);

@@ -7,9 +7,11 @@
 #include "absl/strings/str_join.h"
 #include "base/numbers.h"
 #include "base/proto_time.h"
+#include "base/text.h"
 #include "cli/text.h"
 #include "study/arguments.h"
 #include "study/search_space.h"
+#include "study/validation.h"
 #include "study/values.h"
 
 namespace kriger::cli {
@@ -92,6 +94,17 @@ std::string GoalText(const v1::Study& study) {
   return absl::StrCat(absl::AsciiStrToLower(v1::HyperparameterSpec::Goal_Name(
                           study.config().hyperparameters().goal())),
                       " ", MetricOf(study));
+}
+
+std::string PlanText(const v1::Study& study) {
+  std::string text = absl::StrCat("Study ", study.config().name(), ": ");
+  if (!MetricOf(study).empty()) absl::StrAppend(&text, GoalText(study), " in ");
+  text += CountOf(std::max(CountExpected(study), 1), "trial");
+  const int parallel = study.config().hyperparameters().max_parallel_trials();
+  if (parallel > 1 && HasCommand(study.config())) {
+    absl::StrAppend(&text, ", ", parallel, " at a time");
+  }
+  return text;
 }
 
 std::string CommandFor(absl::string_view verb, const v1::Study& study) {

@@ -22,6 +22,9 @@ inline const std::string& MetricOf(const v1::Study& study) {
 // "minimize loss", or "".
 std::string GoalText(const v1::Study& study);
 
+// "Study digits: minimize loss in 30 trials, 4 at a time".
+std::string PlanText(const v1::Study& study);
+
 // "kriger VERB STUDY", ready to paste.
 std::string CommandFor(absl::string_view verb, const v1::Study& study);
 

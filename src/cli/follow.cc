@@ -147,6 +147,7 @@ Outcome Follow(client::Connection& connection, const v1::Study& study,
   // closed pipe would leave the study running.
   IgnoreClosedPipes();
   const bool stops = on_interrupt == OnInterrupt::kStopStudy;
+  if (!HasEnded(study)) Note(PlanText(study));
   Progress progress(since);
   const absl::Status status = ShowProgress(
       connection, study,
@@ -174,7 +175,8 @@ Outcome Follow(client::Connection& connection, const v1::Study& study,
 }
 
 Outcome Detach(const v1::Study& study) {
-  if (!HasEnded(study)) Note("Follow it with: " + CommandFor("watch", study));
+  if (!HasEnded(study))
+    Note(PlanText(study) + "\nFollow it with: " + CommandFor("watch", study));
   return DoneIf(PrintResult(study.config().name() + "\n"));
 }
 

@@ -78,8 +78,7 @@ void LiveView::Finish(const Progress& progress) {
 }
 
 void LiveView::Erase() {
-  if (!shown_.empty() && !IsInBackground())
-    Write(absl::StrCat("\r", kClearBelow));
+  if (!shown_.empty() && !IsInBackground()) Write(kEraseView);
   shown_.clear();
 }
 

@@ -12,7 +12,7 @@ namespace kriger::cli {
 //
 // Between frames the cursor rests on a blank line above the view. So no frame
 // needs to know how many rows the last one took, which changes when a resized
-// terminal wraps its lines anew, and what the user types lands on no text.
+// terminal wraps its lines anew, and an echoed ^C lands on no text.
 class LiveView {
  public:
   explicit LiveView(std::string hint);

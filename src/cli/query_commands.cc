@@ -66,8 +66,15 @@ Outcome Trials(const Arguments& arguments) {
   if (arguments.Has("--csv"))
     return DoneIf(PrintResult(TrialsCsv(session.study, trials)));
   const Screen screen = OutputScreen();
-  return DoneIf(PrintResult(RenderAll(
-      TrialTable(session.study, trials, absl::Now(), screen.columns), screen)));
+  const auto table = [&](const Screen& room) {
+    return TrialTable(session.study, trials, absl::Now(), room.columns);
+  };
+  const std::vector<Line> shown = table(screen);
+  RETURN_IF_ERROR(PrintResult(RenderAll(shown, screen)));
+  if (screen != Screen() && shown[0].size() < table(Screen())[0].size()) {
+    Note("Some columns do not fit; a pipe, --csv and --json get them all.");
+  }
+  return ExitCode::kDone;
 }
 
 Outcome Best(const Arguments& arguments) {

@@ -175,6 +175,7 @@ Outcome Shutdown(const Arguments& /*arguments*/) {
   if (!absl::IsUnavailable(status)) RETURN_IF_ERROR(status);
 
   const auto is_gone = [&] {
+    connection->Disconnect();
     if (process) return !os::IsRunning(process->id);
     const absl::StatusOr<v1::ServerInfo> now = identify();
     return !now.ok() || now->pid() != server->pid();

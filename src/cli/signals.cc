@@ -6,7 +6,6 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
-#include <string_view>
 
 #include "cli/exit_code.h"
 
@@ -37,9 +36,9 @@ void CountInterrupt(int /*signal*/) {
 
 void Suspend(int signal) {
   const int saved_errno = errno;
-  constexpr std::string_view kClear = "\r\x1b[J";
+
   [[maybe_unused]] const ssize_t written =
-      write(STDERR_FILENO, kClear.data(), kClear.size());
+      write(STDERR_FILENO, kEraseView, sizeof(kEraseView) - 1);
   Handle(signal, SIG_DFL);
   raise(signal);
   ClearScreenOnSuspend();

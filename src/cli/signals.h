@@ -12,6 +12,10 @@ bool WasInterrupted();
 // Makes writing to a closed pipe an error rather than the end of the program.
 void IgnoreClosedPipes();
 
+// Clears a terminal from the cursor's row down. Without the space, tmux would
+// take this for `clear` in the top row, and copy the view to its history.
+inline constexpr char kEraseView[] = "\r \x1b[J\r";
+
 // Makes Ctrl-Z clear the terminal below the cursor, where the live view is.
 void ClearScreenOnSuspend();
 

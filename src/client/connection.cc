@@ -67,6 +67,11 @@ absl::StatusOr<std::unique_ptr<Connection>> Connection::Create(
   return connection;
 }
 
+void Connection::Disconnect() {
+  const std::lock_guard lock(mutex_);
+  channel_.reset();
+}
+
 absl::Status Connection::Send(const char* method, const Message& request,
                               Message& response, const CallOptions& options) {
   Outage outage;

@@ -74,6 +74,10 @@ class Connection {
     });
   }
 
+  // Closes the channel; a later call opens another. A server that is ending
+  // waits some seconds for the open channels of idle clients.
+  void Disconnect();
+
  private:
   Connection() = default;
 

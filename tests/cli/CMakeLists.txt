@@ -1,0 +1,1 @@
+kriger_test(cli)
