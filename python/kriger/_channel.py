@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import weakref
@@ -48,14 +49,30 @@ class Channel:
         self._link = None
 
 
+@functools.cache
+def _keep_grpc_running() -> grpc.Channel:
+    """Holds a channel that never connects.
+
+    gRPC shuts down in the background when its last channel goes, and a fork at
+    that time hangs the parent.
+    """
+    channel = grpc.insecure_channel("unix:/dev/null")
+    _fork.never_finalize_in_child(channel)
+    return channel
+
+
 class _Link:
     """A gRPC channel that is closed with its last reference."""
 
     def __init__(self, endpoint: Endpoint) -> None:
+        _keep_grpc_running()
         options = [
             ("grpc.max_receive_message_length", -1),
             # Otherwise a new channel would inherit the back-off of an old one.
             ("grpc.use_local_subchannel_pool", 1),
+            # In a forked child, some releases (1.54 and 1.71, for two) go on to
+            # write these pings, into whichever file has the socket's number by then.
+            ("grpc.http2.bdp_probe", 0),
         ]
         if endpoint.is_local:
             options.append(("grpc.enable_http_proxy", 0))

@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -52,3 +54,16 @@ def python(kriger):
         return kriger.run(command, **options).stdout
 
     return run
+
+
+@pytest.fixture
+def old_release():
+    """Gives the variables under which an old release of a package is imported."""
+
+    def variables(release):
+        folder = Path(sys.prefix, "old", release)
+        if not folder.is_dir():
+            pytest.skip(f"scripts/setup --tests has not installed {release}")
+        return {"PYTHONPATH": folder}
+
+    return variables

@@ -2,15 +2,11 @@
 
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
 from kriger import __version__
 from support.paths import ROOT
-
-# scripts/setup --tests installs these.
-OLD_PROTOBUFS = ["3.12.2", "3.20.3", "4.25.8"]
 
 # Another package's protos, which claim the same names in the default pool.
 ROUND_TRIP = """
@@ -46,12 +42,10 @@ def test_beside_the_newest_protobuf(kriger, python, config, implementation):
     assert python(ROUND_TRIP, env=env).splitlines()[1] == RESULT
 
 
-@pytest.mark.parametrize("version", OLD_PROTOBUFS)
-def test_beside_an_old_protobuf(kriger, python, config, version):
-    folder = Path(sys.prefix, "old-protobuf", version)
-    assert folder.is_dir(), "run scripts/setup --tests"
+@pytest.mark.parametrize("version", ["3.12.2", "3.20.3", "4.25.8"])
+def test_beside_an_old_protobuf(kriger, python, config, old_release, version):
     kriger.write_study(config)
-    output = python(ROUND_TRIP, env={"PYTHONPATH": folder})
+    output = python(ROUND_TRIP, env=old_release(f"protobuf-{version}"))
     assert output.splitlines() == [version, RESULT]
 
 

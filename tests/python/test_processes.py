@@ -88,3 +88,36 @@ def test_a_forked_child_gets_errors_renews_leases_and_restarts_the_server(
 def test_a_held_trial_does_not_keep_the_interpreter_alive(study, python):
     python("import kriger; trial = kriger.Client().get_study('s').ask(lease=3600)")
     assert study.get_trial(1).state == "RUNNING"
+
+
+def test_a_fork_just_after_disconnecting_returns(client, python):
+    script = """
+        import os, kriger
+
+        client = kriger.Client()
+        for _ in range(100):
+            client.studies()
+            client.close()
+            if os.fork() == 0:
+                os._exit(0)
+            os.wait()
+        print("done")
+    """
+    assert python(script) == "done\n"
+
+
+def test_grpc_writes_nothing_into_a_childs_files(client, python, old_release):
+    script = """
+        import os, select, socket, kriger
+
+        client = kriger.Client()
+        spoilt = 0
+        for _ in range(80):
+            client.studies()
+            if os.fork() == 0:
+                ends = [end for _ in range(8) for end in socket.socketpair()]
+                os._exit(bool(select.select(ends, [], [], 0.05)[0]))
+            spoilt += os.wait()[1] != 0
+        print(spoilt)
+    """
+    assert python(script, env=old_release("grpcio-1.71.0")) == "0\n"
