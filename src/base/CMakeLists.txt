@@ -1,4 +1,4 @@
-kriger_module(base LIBRARIES absl::cleanup absl::flat_hash_map absl::flat_hash_set
+kriger_module(base LIBRARIES absl::cleanup absl::cord absl::flat_hash_map absl::flat_hash_set
               absl::span absl::status absl::statusor absl::str_format
               absl::strings absl::time Threads::Threads)
 set_source_files_properties(version.cc PROPERTIES

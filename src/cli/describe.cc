@@ -239,9 +239,12 @@ std::vector<Line> StudyTable(const std::vector<v1::Study>& studies, int width) {
 std::string BestTrialText(const v1::Study& study) {
   const v1::Trial& best = study.best_trial();
   std::string text = absl::StrCat("Best trial: ", best.id(), "\n");
-  AddField("Value",
-           {absl::StrCat(MetricOf(study), "=", FormatNumber(best.objective()))},
-           text);
+  if (best.has_objective()) {
+    AddField(
+        "Value",
+        {absl::StrCat(MetricOf(study), "=", FormatNumber(best.objective()))},
+        text);
+  }
   AddField("Parameters", Assignments(study, best, ValueText), text);
   if (!best.command().empty())
     AddField("Command", {ReproductionCommand(best)}, text);

@@ -100,8 +100,11 @@ void ShowFailure(client::Connection& connection, const v1::Study& study,
   for (const std::string& line : lines)
     Note("  | " + Abbreviate(line, kTailLineBytes));
   Note("It ran: " + ReproductionCommand(trial));
-  Note(absl::StrCat("Once that is mended: ", CommandFor("retry", study),
-                    " --failed"));
+  Note(absl::StrCat("After mending the script:      ",
+                    CommandFor("retry", study), " --failed"));
+  Note(absl::StrCat("After mending the environment: ",
+                    CommandFor("resume", study), " --refresh"));
+  Note("After mending the config:      run it again, as a new study");
 }
 
 Outcome Conclude(client::Connection& connection, const Progress& progress) {

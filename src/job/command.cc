@@ -4,9 +4,11 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "job/placeholders.h"
+#include "job/shell_syntax.h"
 #include "re2/re2.h"
 #include "study/arguments.h"
 
@@ -43,6 +45,40 @@ bool ScriptFollows(const std::vector<std::string>& words) {
   return false;
 }
 
+// A job's command with its placeholders replaced.
+struct Parts {
+  std::string setup;
+  std::string script;
+  // The command's and args' own, and whether the last is a shell's script.
+  std::vector<std::string> words;
+  bool ends_in_script = false;
+  // The parameters that no placeholder has taken.
+  std::vector<std::string> appended;
+};
+
+Parts ExpandParts(const v1::StudyConfig& config, const v1::Trial& trial) {
+  const v1::JobSpec& job = config.job();
+  ParamMap params = AllParams(job, trial);
+  Placeholders placeholders =
+      PlaceholdersFor(config.hyperparameters(), params, trial);
+  Parts parts;
+  parts.script = placeholders.ExpandScript(
+      absl::StripTrailingAsciiWhitespace(job.shell_command()));
+  for (const auto* list : {&job.command(), &job.args()}) {
+    for (const std::string& word : *list) {
+      parts.ends_in_script = ScriptFollows(parts.words);
+      parts.words.push_back(parts.ends_in_script
+                                ? placeholders.ExpandScript(word)
+                                : placeholders.Expand(word));
+    }
+  }
+  for (const std::string& name : placeholders.used()) params.erase(name);
+  parts.appended =
+      FormatArguments(config.hyperparameters(), params, job.arg_style());
+  parts.setup = placeholders.ExpandScript(job.setup());
+  return parts;
+}
+
 }  // namespace
 
 ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial) {
@@ -54,35 +90,55 @@ ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial) {
 std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
                                       const v1::Trial& trial,
                                       const std::string& setup_shell) {
-  const v1::JobSpec& job = config.job();
-  ParamMap params = AllParams(job, trial);
-  Placeholders placeholders =
-      PlaceholdersFor(config.hyperparameters(), params, trial);
-
-  const std::string script = placeholders.ExpandScript(
-      absl::StripTrailingAsciiWhitespace(job.shell_command()));
-  std::vector<std::string> words;
-  for (const auto* part : {&job.command(), &job.args()}) {
-    for (const std::string& word : *part) {
-      words.push_back(ScriptFollows(words) ? placeholders.ExpandScript(word)
-                                           : placeholders.Expand(word));
-    }
+  Parts parts = ExpandParts(config, trial);
+  std::vector<std::string> words = std::move(parts.words);
+  // A shell takes the word after its script for $0, and leaves it out of "$@".
+  if (parts.ends_in_script && !parts.appended.empty() &&
+      !absl::StrContains(words.back(), "$0")) {
+    words.emplace_back("sh");
   }
-  for (const std::string& name : placeholders.used()) params.erase(name);
-  for (std::string& argument :
-       FormatArguments(config.hyperparameters(), params, job.arg_style())) {
-    words.push_back(std::move(argument));
-  }
+  words.insert(words.end(), parts.appended.begin(), parts.appended.end());
+  if (parts.script.empty() && parts.setup.empty()) return words;
 
-  if (script.empty() && job.setup().empty()) return words;
-  const std::string line =
-      absl::StrCat(script.empty() ? "exec" : script, words.empty() ? "" : " ",
-                   ShellJoin(words));
-  if (job.setup().empty()) return {"sh", "-c", line};
+  std::string line = parts.script.empty() ? "exec" : parts.script;
+  if (!words.empty()) {
+    const auto [before, last_command] = FindLastCommand(line);
+    line = absl::StrCat(before, last_command, " ", ShellJoin(words));
+  }
+  if (parts.setup.empty()) return {"sh", "-c", line};
   // A failing setup line ends the trial; the command runs as it would alone.
   return {setup_shell, "-c",
-          absl::StrCat("set -e\n", placeholders.ExpandScript(job.setup()),
-                       "\nset +e\n", line)};
+          absl::StrCat("set -e\n", parts.setup, "\nset +e\n", line)};
+}
+
+std::optional<std::string> CommandWarning(const v1::StudyConfig& config,
+                                          const v1::Trial& trial) {
+  static constexpr LazyRE2 kReadsArguments = {R"(\$\{?[@*0-9]|KRIGER_PARAMS)"};
+  static constexpr LazyRE2 kNoTrainer = {
+      R"((?s)(awk|cat|cp|date|done|echo|esac|exit|fi|grep|gzip|head|kriger|ls|mv|)"
+      R"(rm|rsync|sed|sleep|tail|tar|tee|touch|true|wait|\})(?:\s.*)?)"};
+  constexpr absl::string_view kMend =
+      ": put {NAME} where each belongs, or read KRIGER_PARAMS and set "
+      "job.argStyle to NONE";
+  const Parts parts = ExpandParts(config, trial);
+  if (parts.appended.empty()) return std::nullopt;
+  if (parts.ends_in_script &&
+      !RE2::PartialMatch(parts.words.back(), *kReadsArguments)) {
+    return absl::StrCat(
+        "the shell's script does not pass on \"$@\", so it never sees the "
+        "parameters",
+        kMend);
+  }
+  const auto [before, last_command] = FindLastCommand(parts.script);
+  std::string program;
+  if (!before.empty() && !absl::EndsWith(last_command, "#") &&
+      RE2::FullMatch(std::string(last_command), *kNoTrainer, &program)) {
+    return absl::StrCat(
+        "the parameters are appended to the end of job.command, where they go "
+        "to `",
+        program, "`", kMend);
+  }
+  return std::nullopt;
 }
 
 }  // namespace kriger::job

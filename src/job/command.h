@@ -1,6 +1,7 @@
 #ifndef KRIGER_JOB_COMMAND_H_
 #define KRIGER_JOB_COMMAND_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,11 @@ ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial);
 std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
                                       const v1::Trial& trial,
                                       const std::string& setup_shell);
+
+// Why the trial's parameters would probably not reach the training script, so
+// that the study would tune nothing.
+std::optional<std::string> CommandWarning(const v1::StudyConfig& config,
+                                          const v1::Trial& trial);
 
 }  // namespace kriger::job
 

@@ -1,62 +1,11 @@
 #include "job/placeholders.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
+#include "job/shell_syntax.h"
 
 namespace kriger::job {
-namespace {
-
-// Follows a script's quotes, command substitutions and comments, a character at
-// a time. It is no full parser; where it errs, a value is split or gains stray
-// quotes, but is still never run.
-class Quoting {
- public:
-  void Advance(char c) {
-    const char inside = Inside();
-    const bool escaped = std::exchange(escaped_, false);
-    const char previous = std::exchange(previous_, escaped ? 'x' : c);
-    if (escaped) return;
-    if (c == inside) {
-      closers_.pop_back();
-    } else if (inside == '\'' || inside == '\n') {
-      return;
-    } else if (c == '\\') {
-      escaped_ = true;
-    } else if (c == '(' && (inside != '"' || previous == '$')) {
-      closers_ += ')';
-    } else if (c == '"' || c == '`' || (c == '\'' && inside != '"')) {
-      closers_ += c;
-    } else if (c == '#' && inside != '"' && absl::ascii_isspace(previous)) {
-      closers_ += '\n';
-    }
-  }
-
-  // Whether a brace here belongs to the shell.
-  bool ClaimsBrace() const {
-    return escaped_ || Inside() == '\n' ||
-           (previous_ == '$' && Inside() != '\'');
-  }
-
-  // Text that gives a variable's value here, as part of one word.
-  std::string Reference(absl::string_view variable) const {
-    const std::string bare = absl::StrCat("${", variable, "}");
-    if (Inside() == '"') return bare;
-    if (Inside() == '\'') return absl::StrCat("'\"", bare, "\"'");
-    return absl::StrCat("\"", bare, "\"");
-  }
-
- private:
-  // The character that ends the innermost construct, or 0.
-  char Inside() const { return closers_.empty() ? '\0' : closers_.back(); }
-
-  std::string closers_;
-  char previous_ = '\n';
-  bool escaped_ = false;
-};
-
-}  // namespace
 
 const std::string* Placeholders::Consume(absl::string_view& text) {
   if (!absl::StartsWith(text, "{")) return nullptr;

@@ -6,12 +6,17 @@
 #include "base/text.h"
 #include "config/config.h"
 #include "os/files.h"
+#include "study/validation.h"
 
 namespace kriger::server {
 
-absl::StatusOr<std::vector<std::string>> ReadConfigFile(
+absl::StatusOr<std::vector<std::string>> ReadConfig(
     v1::CreateStudyRequest& request) {
-  if (request.has_config()) return std::vector<std::string>();
+  if (request.has_config()) {
+    // The name in the config need not be valid if it is replaced.
+    if (!request.study_id().empty()) request.mutable_config()->clear_name();
+    return Normalize(*request.mutable_config());
+  }
   if (!request.has_config_file()) {
     return absl::InvalidArgumentError(
         "the request needs a config or a config_file");

@@ -9,9 +9,9 @@
 
 namespace kriger::server {
 
-// Replaces the request's config file, if it has one, by the config in it, and
-// gives the file's warnings.
-absl::StatusOr<std::vector<std::string>> ReadConfigFile(
+// Leaves the request with a normalized config, read from its file if it has
+// one, and gives that config's warnings.
+absl::StatusOr<std::vector<std::string>> ReadConfig(
     v1::CreateStudyRequest& request);
 
 }  // namespace kriger::server

@@ -31,7 +31,9 @@ using tuner::Tuner;
 constexpr int kMaxRequestBytes = 32 << 20;
 // Clients refuse headers above 8 KiB, and a byte may take three there.
 constexpr size_t kMaxStatusBytes = 2400;
-constexpr std::chrono::seconds kTimeToFinishCalls(5);
+constexpr absl::Duration kTimeToFinishCalls = absl::Seconds(5);
+// gRPC would wait out any deadline for an idle client that is not polling.
+constexpr std::chrono::milliseconds kTimeToSendAnswers(200);
 
 grpc::Status ToGrpc(const absl::Status& status) {
   if (status.ok()) return grpc::Status::OK;
@@ -169,7 +171,7 @@ class Service final : public v1::Tuner::Service {
   grpc::Status Submit(const ServerContext& context, Method method,
                       v1::CreateStudyRequest request, Response* response) {
     return AsOwner(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const auto warnings, ReadConfigFile(request));
+      ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
       RETURN_IF_ERROR(Deliver((tuner_.*method)(request), response));
       response->mutable_warnings()->Add(warnings.begin(), warnings.end());
       return absl::OkStatus();
@@ -198,12 +200,14 @@ class RunningServer final : public GrpcServer {
                 Lifetime& lifetime)
       : socket_(std::move(socket)),
         tuner_(tuner),
+        lifetime_(lifetime),
         service_(options, tuner, lifetime) {}
 
   ~RunningServer() override {
     if (server_ == nullptr) return;
     tuner_.Interrupt();
-    server_->Shutdown(std::chrono::system_clock::now() + kTimeToFinishCalls);
+    lifetime_.AwaitCalls(kTimeToFinishCalls);
+    server_->Shutdown(std::chrono::system_clock::now() + kTimeToSendAnswers);
   }
 
   absl::Status Listen(const Options& options) {
@@ -245,6 +249,7 @@ class RunningServer final : public GrpcServer {
  private:
   const os::SocketPath socket_;
   Tuner& tuner_;
+  Lifetime& lifetime_;
   Service service_;
   std::unique_ptr<grpc::Server> server_;
   std::string tcp_address_;

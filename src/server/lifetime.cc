@@ -43,6 +43,12 @@ Lifetime::Call::~Call() {
 
 void Lifetime::RequestEnd() { eventfd_write(requests_.get(), 1); }
 
+void Lifetime::AwaitCalls(absl::Duration timeout) const {
+  const absl::Time deadline = absl::Now() + timeout;
+  while (calls_ > 0 && absl::Now() < deadline)
+    absl::SleepFor(absl::Milliseconds(1));
+}
+
 std::string Lifetime::AwaitEnd(absl::Duration idle_exit,
                                const std::function<bool()>& has_work) {
   last_busy_nanos_ = absl::GetCurrentTimeNanos();

@@ -32,6 +32,8 @@ class Lifetime {
   };
 
   void RequestEnd();
+  // Returns when no call is under way, or after `timeout`.
+  void AwaitCalls(absl::Duration timeout) const;
 
   // Sleeps until a signal, a request, or `idle_exit` without a call or work.
   // Returns which it was, in words.

@@ -14,7 +14,7 @@ namespace {
 // Hydra has a grammar of its own, in which 64,16 would be a sweep and 1 an int.
 std::string HydraText(const v1::ParameterValue& value) {
   if (value.has_double_value()) return ValueJson(value);
-  const std::string text = ValueText(value);
+  std::string text = ValueText(value);
   const auto is_plain = [](char c) {
     return absl::ascii_isalnum(c) || absl::StrContains("_-+./:@%", c);
   };

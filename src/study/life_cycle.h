@@ -38,6 +38,17 @@ inline bool IsLaunched(const TrialRecord& record) {
   return !record.run().attempt_id().empty();
 }
 
+// Whether the trial has had an attempt since it was made or retried.
+inline bool HasCountedAttempt(const TrialRecord& record) {
+  return record.trial().attempts_size() > record.forgotten_attempts();
+}
+
+// Whether the trial failed in a way that a bug in the job would explain.
+inline bool Crashed(const TrialRecord& record) {
+  return record.blame() == TrialRecord::CRASH ||
+         record.blame() == TrialRecord::COMMAND;
+}
+
 // How a trial ends.
 struct Ending {
   v1::Trial::State state = v1::Trial::SUCCEEDED;

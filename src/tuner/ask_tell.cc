@@ -143,6 +143,10 @@ absl::StatusOr<v1::ReportMetricResponse> Tuner::ReportMetric(
   if (WasEndedFromOutside(locked.record().trial())) return Answer(study, id);
   RETURN_IF_ERROR(CheckCaller(study, locked.record(), request.attempt()));
 
+  if (!HasCountedAttempt(locked.record())) {
+    return Refuse(locked.record().trial(), "has not been asked for");
+  }
+
   internal::Report report;
   report.set_channel(v1::RPC);
   report.set_request_id(request.request_id());
@@ -186,14 +190,17 @@ absl::StatusOr<v1::Trial> Tuner::CompleteTrial(
   Draft draft(study);
   RETURN_IF_ERROR(
       AddResult(id, request.result(), !request.has_failure(), draft));
-  if (locked.record().run().intent() == TrialRecord::STOP_EARLY) {
+  const std::string failure =
+      request.failure().empty()
+          ? "its client reported a failure"
+          : Abbreviate(request.failure(), kMaxReasonBytes);
+  if (locked.record().run().intent() == TrialRecord::STOP_EARLY &&
+      !RanOnToItsEnd(study, id)) {
+    if (request.has_failure())
+      NoteFailureAfterVerdict(failure, draft.EditTrial(id));
     CarryOutIntent(id, draft);
   } else if (request.has_failure()) {
-    draft.EndTrial(id, {v1::Trial::FAILED,
-                        request.failure().empty()
-                            ? "its client reported a failure"
-                            : Abbreviate(request.failure(), kMaxReasonBytes),
-                        TrialRecord::PARAMETERS});
+    draft.EndTrial(id, {v1::Trial::FAILED, failure, TrialRecord::PARAMETERS});
   } else {
     draft.EndTrial(id, {v1::Trial::SUCCEEDED});
   }

@@ -31,9 +31,11 @@ std::string Describe(const Exit& exit) {
 }
 
 // Whether the command came to an end that Kriger's order had no part in.
-bool EndedByItself(const Exit& exit, const TrialRecord::Run& run) {
+bool EndedByItself(int64_t id, const Exit& exit, const LiveStudy& study) {
+  const TrialRecord::Run& run = study.trial(id).record.run();
   return (exit.cause() == Exit::ENDED || exit.cause() == Exit::TIMED_OUT) &&
-         !run.told_to_stop() && run.intent() != TrialRecord::CANCEL;
+         run.intent() != TrialRecord::CANCEL &&
+         (!run.told_to_stop() || RanOnToItsEnd(study, id));
 }
 
 void EndOnFullDisk(int64_t id, Draft& draft) {
@@ -51,6 +53,18 @@ void EndOnFullDisk(int64_t id, Draft& draft) {
 }
 
 }  // namespace
+
+bool RanOnToItsEnd(const LiveStudy& study, int64_t id) {
+  const LiveTrial& trial = study.trial(id);
+  const Series* curve = trial.measurements.Find(study.objective().metric());
+  return trial.IgnoresVerdict() && curve != nullptr &&
+         study.best() != nullptr && curve->last().step >= study.best()->step();
+}
+
+void NoteFailureAfterVerdict(const std::string& failure, TrialRecord& record) {
+  absl::StrAppend(record.mutable_run()->mutable_intent_reason(),
+                  "; then it failed: ", failure);
+}
 
 bool CarryOutIntent(int64_t id, Draft& draft) {
   TrialRecord& record = draft.EditTrial(id);
@@ -93,13 +107,18 @@ void EndAttempt(int64_t id, const Exit& exit, Draft& draft) {
     record.mutable_trial()->mutable_attempts()->rbegin()->set_exit_code(
         exit.exit_code());
   }
-  if (!EndedByItself(exit, record.run()) && CarryOutIntent(id, draft)) return;
+  const bool crashed = exit.cause() == Exit::ENDED &&
+                       (exit.has_signal() || exit.exit_code() != 0);
+  if (!EndedByItself(id, exit, draft.study())) {
+    if (crashed) NoteFailureAfterVerdict(Describe(exit), record);
+    if (CarryOutIntent(id, draft)) return;
+  }
   const auto fail = [&](const std::string& reason, TrialRecord::Blame blame) {
     draft.EndTrial(id, {v1::Trial::FAILED, reason, blame});
   };
   switch (exit.cause()) {
     case Exit::ENDED:
-      if (exit.has_signal() || exit.exit_code() != 0) {
+      if (crashed) {
         fail(Describe(exit), TrialRecord::CRASH);
       } else {
         draft.EndTrial(id, {v1::Trial::SUCCEEDED});

@@ -41,10 +41,8 @@ void Draft::AddReport(int64_t id, internal::Report report) {
   const auto edited = change_.trials.find(id);
   const TrialRecord& record =
       edited != change_.trials.end() ? edited->second : study_.trial(id).record;
-  // A result may be told for a trial that has not run since it was queued.
-  const int attempt =
-      std::max(record.trial().attempts_size(), record.forgotten_attempts() + 1);
-  change_.reports.push_back({id, attempt, std::move(report)});
+  change_.reports.push_back(
+      {id, record.trial().attempts_size(), std::move(report)});
 }
 
 Measurements Draft::MeasurementsOf(int64_t id) const {

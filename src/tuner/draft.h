@@ -29,6 +29,10 @@ class Draft {
 
   // The study as it was before this draft.
   const LiveStudy& study() const { return study_; }
+  // With this draft's edits.
+  const v1::StudyConfig& config() const {
+    return change_.config ? *change_.config : study_.config();
+  }
   absl::Time now() const { return now_; }
 
   internal::StudyRecord& EditStudy();

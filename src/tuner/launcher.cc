@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "absl/strings/cord.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -17,6 +18,8 @@
 
 namespace kriger::tuner {
 namespace {
+
+constexpr absl::string_view kNoRoom = "kriger/no-room";
 
 bool WantsLaunch(const LiveStudy& study) {
   return study.state() == v1::Study::ACTIVE && study.has_command() &&
@@ -36,15 +39,20 @@ void MarkAttemptInLog(const std::string& path, int attempt) {
 absl::Status CheckRoom(executor::Executor& executor,
                        const internal::Launch& launch) {
   const absl::Status room = executor.CheckRoom(launch);
-  return absl::IsResourceExhausted(room)
-             ? absl::UnavailableError(room.message())
-             : room;
+  return absl::IsResourceExhausted(room) ? NoRoom(room.message()) : room;
 }
 
 }  // namespace
 
+absl::Status NoRoom(absl::string_view reason) {
+  absl::Status status = absl::ResourceExhaustedError(reason);
+  // A full disk has the same code, but no event announces its end.
+  status.SetPayload(kNoRoom, absl::Cord());
+  return status;
+}
+
 bool IsWaitForRoom(const absl::Status& status) {
-  return absl::IsUnavailable(status);
+  return status.GetPayload(kNoRoom).has_value();
 }
 
 internal::Launch Launcher::Describe(const v1::StudyConfig& config,

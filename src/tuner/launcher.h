@@ -52,7 +52,8 @@ class Launcher {
   executor::Executor& executor_;
 };
 
-// Whether the executor has no room, which only an attempt's end can change.
+// The status of a launch that waits for some attempt to end.
+absl::Status NoRoom(absl::string_view reason);
 bool IsWaitForRoom(const absl::Status& status);
 
 }  // namespace kriger::tuner

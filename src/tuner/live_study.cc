@@ -7,6 +7,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 
@@ -179,6 +180,10 @@ void LiveStudy::Put(TrialRecord record) {
   live.version = version_;
   Index(live, +1);
   unobserved_.insert(id);
+  if (IsLaunched(live.record)) {
+    last_launch_ =
+        std::max(last_launch_, ToTime(live.record.trial().start_time()));
+  }
 
   const v1::Trial& changed = live.record.trial();
   if (id == best_id_) {

@@ -37,6 +37,10 @@ struct LiveTrial {
   int64_t version = 0;
   // Reports of the objective since the script was told to stop.
   int reports_after_verdict = 0;
+
+  // A script may report once more while it saves; after that it is not
+  // listening.
+  bool IgnoresVerdict() const { return reports_after_verdict >= 2; }
 };
 
 // The searcher and what it has yet to hear. Its mutex is taken before the
@@ -87,6 +91,7 @@ class LiveStudy {
   }
   // The running trials that Kriger has launched.
   const std::set<int64_t>& launched() const { return launched_; }
+  absl::Time last_launch() const { return last_launch_; }
   // Null while no trial can win.
   const v1::Trial* best() const;
 
@@ -152,6 +157,7 @@ class LiveStudy {
   std::deque<LiveTrial> trials_;
   std::map<v1::Trial::State, std::set<int64_t>> ids_by_state_;
   std::set<int64_t> launched_;
+  absl::Time last_launch_ = absl::InfinitePast();
   std::set<int64_t> unobserved_;
   // For a finite space: how many trials are at each point.
   std::map<Point, int> tried_;

@@ -13,6 +13,10 @@ absl::Status AddResult(int64_t id, const v1::Measurement& result,
                        bool needs_objective, Draft& draft) {
   if (result.metrics().empty()) return absl::OkStatus();
   RETURN_IF_ERROR(draft.MeasurementsOf(id).Check(result));
+  // A result that is told unasked is an attempt too, which a retry can forget.
+  if (TrialRecord& record = draft.EditTrial(id); !HasCountedAttempt(record)) {
+    StartAttempt(/*executor=*/"", draft.now(), record);
+  }
   internal::Report report;
   report.set_channel(v1::RPC);
   *report.mutable_measurement() = result;

@@ -12,6 +12,7 @@
 #include "tuner/attempt_ending.h"
 #include "tuner/draft.h"
 #include "tuner/early_stopping.h"
+#include "tuner/launch_order.h"
 #include "tuner/leases.h"
 #include "tuner/study_ending.h"
 
@@ -22,16 +23,13 @@ using Phase = executor::Progress::Phase;
 
 // Nothing announces the end of a fault such as a full disk.
 constexpr absl::Duration kRetryAfterFault = absl::Seconds(1);
-// A script may report once more while it saves; after that it is not listening.
-constexpr int kReportsThatShowDeafness = 2;
 
 // A script that has been told to stop gets time to save and exit by itself.
 absl::Duration StopDelay(const LiveStudy& study, const LiveTrial& trial) {
   const TrialRecord::Run& run = trial.record.run();
   const bool may_be_saving =
       run.intent() == TrialRecord::STOP_EARLY && run.told_to_stop() &&
-      study.state() == v1::Study::ACTIVE &&
-      trial.reports_after_verdict < kReportsThatShowDeafness;
+      study.state() == v1::Study::ACTIVE && !trial.IgnoresVerdict();
   return may_be_saving ? ToDuration(study.config().job().grace_period())
                        : absl::ZeroDuration();
 }
@@ -91,21 +89,16 @@ void Scheduler::Round(Agenda::Work work) {
     found->second.has_news = true;
     studies[found->second.study->key()] = found->second.study;
   }
-  // Those that have waited come first.
+  studies.merge(std::exchange(waiting_for_room_, {}));
   std::vector<StudyPtr> ready;
-  for (auto& [key, study] : std::exchange(waiting_for_room_, {})) {
-    ready.push_back(study);
-    studies[key] = study;
-  }
   for (const auto& [key, study] : studies) {
-    if (const absl::Status status = Tend(study); !status.ok()) {
-      NoteOutcome(study, status);
-      std::erase(ready, study);
-    } else if (std::ranges::find(ready, study) == ready.end()) {
+    if (const absl::Status status = Tend(study); status.ok()) {
       ready.push_back(study);
+    } else {
+      NoteOutcome(study, status);
     }
   }
-  LaunchAll(std::move(ready));
+  LaunchAll(ready);
 }
 
 absl::Status Scheduler::Tend(const StudyPtr& study) {
@@ -186,28 +179,26 @@ void Scheduler::Release(const std::string& attempt_id) {
   watched_.erase(attempt_id);
 }
 
-void Scheduler::LaunchAll(std::vector<StudyPtr> studies) {
-  const auto running = [](const StudyPtr& study) {
-    const auto lock = study->Lock();
-    return study->launched().size();
-  };
-  // Room goes to the study that has least of it.
-  while (!studies.empty()) {
-    const auto next = std::ranges::min_element(studies, {}, running);
-    const StudyPtr study = *next;
-    const auto committed = launcher_.CommitNext(*study);
-    absl::Status status = committed.status();
-    const int64_t id = committed.value_or(std::nullopt).value_or(0);
-    if (status.ok()) {
-      const auto lock = study->Lock();
-      // With nothing to launch, the searcher may have found the space used up.
-      status = id > 0 ? Collect(Watch(study, id)) : Settle(*study);
-    }
-    if (id == 0 || !status.ok()) {
-      NoteOutcome(study, status);
-      studies.erase(next);
-    }
+void Scheduler::LaunchAll(const std::vector<StudyPtr>& studies) {
+  LaunchOrder order(studies);
+  while (const StudyPtr study = order.Next()) {
+    absl::StatusOr<bool> launched =
+        order.MustYield(*study)
+            ? NoRoom("a study that needs more of the machine goes first")
+            : LaunchOne(study);
+    if (launched.value_or(false)) continue;
+    NoteOutcome(study, launched.status());
+    order.Drop(study, IsWaitForRoom(launched.status()));
   }
+}
+
+absl::StatusOr<bool> Scheduler::LaunchOne(const StudyPtr& study) {
+  ASSIGN_OR_RETURN(const std::optional<int64_t> id,
+                   launcher_.CommitNext(*study));
+  const auto lock = study->Lock();
+  // With nothing to launch, the searcher may have found the space used up.
+  RETURN_IF_ERROR(id ? Collect(Watch(study, *id)) : Settle(*study));
+  return id.has_value();
 }
 
 void Scheduler::NoteOutcome(const StudyPtr& study, const absl::Status& status) {

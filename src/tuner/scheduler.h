@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "executor/executor.h"
 #include "tuner/agenda.h"
@@ -56,7 +57,9 @@ class Scheduler {
   void Release(const std::string& attempt_id);
 
   // Launches trials until no study wants or has room for another.
-  void LaunchAll(std::vector<StudyPtr> studies);
+  void LaunchAll(const std::vector<StudyPtr>& studies);
+  // Says whether the study wanted one.
+  absl::StatusOr<bool> LaunchOne(const StudyPtr& study);
   // Shows what holds the study up, if anything, and arranges the next try.
   void NoteOutcome(const StudyPtr& study, const absl::Status& status);
   // Ends an attempt that no trial owns, which a crash can leave behind.

@@ -32,13 +32,14 @@ absl::Status SetBudget(int max_trials, Draft& draft) {
   return absl::OkStatus();
 }
 
-// When a job that never worked has been mended, its crashes were the bug's and
-// must not teach the model. Returns how many trials it queues.
-int RetryCrashes(Draft& draft) {
+// A job that never worked has presumably been mended, so its crashes were the
+// bug's and must not teach the model. But a trial that has crashed again with
+// no sign of a change is left failed, so that the study can move on.
+int RetryCrashes(bool job_changed, Draft& draft) {
   int count = 0;
   for (const int64_t id : draft.study().ids(v1::Trial::FAILED)) {
-    const TrialRecord::Blame blame = draft.study().trial(id).record.blame();
-    if (blame == TrialRecord::CRASH || blame == TrialRecord::COMMAND) {
+    const TrialRecord& record = draft.study().trial(id).record;
+    if (Crashed(record) && (job_changed || record.forgotten_attempts() == 0)) {
       Retry(draft.EditTrial(id));
       ++count;
     }
@@ -46,12 +47,27 @@ int RetryCrashes(Draft& draft) {
   return count;
 }
 
+// A project's folder may have been moved since the study was submitted.
+void FindWorkingDir(const v1::ResumeStudyRequest& request, Draft& draft,
+                    v1::ResumeStudyResponse& response) {
+  const std::string& stored = draft.study().config().job().working_dir();
+  if (os::IsDirectory(stored)) return;
+  const std::string& present = request.refresh().working_dir();
+  const bool moves = present.starts_with('/') && os::IsDirectory(present);
+  if (moves) draft.EditConfig().mutable_job()->set_working_dir(present);
+  response.add_warnings(ToUtf8(
+      absl::StrCat("the job's folder ", stored, " is gone; ",
+                   moves ? "trials now run in " + present
+                         : "run `kriger resume --refresh` in its new place")));
+}
+
 // Compares the code with the study's, and takes the present one on a refresh.
 absl::Status ReviewJob(const os::Home& home,
                        const v1::ResumeStudyRequest& request, Draft& draft,
                        v1::ResumeStudyResponse& response) {
   const LiveStudy& study = draft.study();
-  const v1::JobSpec& job = study.config().job();
+  FindWorkingDir(request, draft, response);
+  const v1::JobSpec& job = draft.config().job();
   const std::string fingerprint = job::CodeFingerprint(job);
   const bool code_changed =
       fingerprint != study.record().study().code_fingerprint();
@@ -67,12 +83,12 @@ absl::Status ReviewJob(const os::Home& home,
         "results may not compare; --refresh accepts the change, `kriger retry` "
         "reruns trials and `kriger discard` drops them");
   }
-  if (study.state() == v1::Study::FAILED && !HasAnyResult(study) &&
-      (code_changed || request.has_refresh())) {
-    if (const int count = RetryCrashes(draft); count > 0) {
-      response.add_warnings(absl::StrCat("rerunning the ",
-                                         CountOf(count, "trial"),
-                                         " that crashed before this change"));
+  if (study.state() == v1::Study::FAILED && !HasAnyResult(study)) {
+    const int count =
+        RetryCrashes(code_changed || request.has_refresh(), draft);
+    if (count > 0) {
+      response.add_warnings(absl::StrCat(
+          "rerunning the ", CountOf(count, "trial"), " that crashed"));
     }
   }
   return absl::OkStatus();

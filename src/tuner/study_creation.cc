@@ -9,6 +9,7 @@
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "job/command.h"
 #include "job/fingerprint.h"
 #include "job/launch.h"
 #include "os/entropy.h"
@@ -70,7 +71,7 @@ absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
   Submission submission{.config = request.config()};
   v1::StudyConfig& config = submission.config;
   if (!request.study_id().empty()) config.set_name(request.study_id());
-  ASSIGN_OR_RETURN(submission.warnings, Normalize(config));
+  RETURN_IF_ERROR(Normalize(config).status());
   if (config.hyperparameters().params().empty() && !HasCommand(config) &&
       config.hyperparameters().hyperparameter_metric_tag().empty()) {
     return absl::InvalidArgumentError(
@@ -82,14 +83,26 @@ absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
         static_cast<int64_t>(os::RandomBits() >> 33));
   }
   RETURN_IF_ERROR(ChooseName(request, submission));
-  if (submission.existing != nullptr || !HasCommand(config)) return submission;
+  if (submission.existing != nullptr) return submission;
+  // This also refuses a study whose model cannot be loaded.
+  ASSIGN_OR_RETURN(const ParamMap params,
+                   FirstSuggestion(config.hyperparameters()));
+  submission.first_trial =
+      NewTrial(NewStudy(config), config.hyperparameters().seed(), 1, params,
+               v1::Trial::SUGGESTED, absl::Now());
+  if (!HasCommand(config)) return submission;
 
   RETURN_IF_ERROR(SetWorkingDir(request.submitter(), *config.mutable_job()));
   submission.environment = job::InheritedEnvironment(
       os::ParseEnvironment(request.submitter().environment()));
   RETURN_IF_ERROR(job::CheckSecrets(config.job(), submission.environment));
-  for (std::string& warning : executor_->Warnings(launcher_->Describe(
-           config, /*study_uid=*/"", TrialRecord(), submission.environment))) {
+  if (auto warning =
+          job::CommandWarning(config, submission.first_trial.trial())) {
+    submission.warnings.push_back(*std::move(warning));
+  }
+  for (std::string& warning : executor_->Warnings(
+           launcher_->Describe(config, /*study_uid=*/"", submission.first_trial,
+                               submission.environment))) {
     submission.warnings.push_back(std::move(warning));
   }
   return submission;
@@ -162,10 +175,6 @@ absl::StatusOr<v1::CreateStudyResponse> Tuner::CreateStudy(
                                         submission.warnings.end());
     study = submission.existing;
     if (study == nullptr) {
-      // A study whose model cannot be loaded could never make a trial.
-      RETURN_IF_ERROR(
-          search::MakeSearcher(submission.config.hyperparameters(), "")
-              .status());
       ASSIGN_OR_RETURN(study, StoreStudy(submission, request.request_id()));
       os::Log(StudyName(submission.config.name()) + " is created");
     }
@@ -180,12 +189,8 @@ absl::StatusOr<v1::PreviewStudyResponse> Tuner::PreviewStudy(
     const Request& request) {
   ASSIGN_OR_RETURN(const Submission submission, Check(request));
   const v1::StudyConfig& config = submission.config;
-  ASSIGN_OR_RETURN(const ParamMap params,
-                   FirstSuggestion(config.hyperparameters()));
-  TrialRecord record =
-      NewTrial(NewStudy(config), config.hyperparameters().seed(), 1, params,
-               v1::Trial::SUGGESTED, absl::Now());
-  if (HasCommand(config)) {
+  TrialRecord record = submission.first_trial;
+  if (HasCommand(config) && submission.existing == nullptr) {
     v1::Trial& trial = *record.mutable_trial();
     trial.set_directory(
         TrialFolder(FreeStudyFolder(home_, config), trial.id()));

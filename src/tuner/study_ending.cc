@@ -88,10 +88,7 @@ bool SuspectsScript(const LiveStudy& study) {
   size_t crashes = 0;
   bool crashed_after_reporting = false;
   for (const TrialRecord* failure : RecentFailures(study)) {
-    if (failure->blame() != TrialRecord::CRASH &&
-        failure->blame() != TrialRecord::COMMAND) {
-      continue;
-    }
+    if (!Crashed(*failure)) continue;
     ++crashes;
     crashed_after_reporting |= failure->trial().metrics().contains(metric);
   }

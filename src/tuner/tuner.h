@@ -48,7 +48,8 @@ class Tuner {
   // Ends the calls that wait or stream, now and from now on, with ABORTED.
   void Interrupt();
 
-  // study_creation.cc. The request holds a `config`, not a file.
+  // study_creation.cc. The request holds a `config`, not a file, and the
+  // config's own warnings are the caller's to give.
   absl::StatusOr<v1::CreateStudyResponse> CreateStudy(
       const v1::CreateStudyRequest& request);
   absl::StatusOr<v1::PreviewStudyResponse> PreviewStudy(
@@ -111,6 +112,8 @@ class Tuner {
     v1::StudyConfig config;
     os::Environment environment;
     std::vector<std::string> warnings;
+    // As it would be suggested.
+    TrialRecord first_trial;
     // The study to return instead of a new one.
     StudyPtr existing;
   };

@@ -97,6 +97,30 @@ TEST(CommandTest, AStringCommandGetsQuotedArgumentsAndKeepsItsVariables) {
             "<1><--v=a b>");
 }
 
+TEST(CommandTest, NothingAtTheEndOfAScriptSwallowsTheParameters) {
+  for (const char* job :
+       {R"(shell_command: "printf '<%s>' # it's {done}")",
+        R"(shell_command: "cd / && printf '<%s>' 2>&1;\n\n# the end")",
+        R"(command: ["bash", "-c", "printf '<%s>' \"$@\""])"}) {
+    const v1::Trial trial = TrialWith({{"v", "a b"}});
+    EXPECT_EQ(OutputOf(BuildCommand(Config(job), trial, "sh")), "<--v=a b>")
+        << job;
+    EXPECT_EQ(CommandWarning(Config(job), trial), std::nullopt) << job;
+  }
+}
+
+TEST(CommandTest, WarnsWhenTheParametersWouldMissTheScript) {
+  const auto warning = [](const std::string& job) {
+    return CommandWarning(Config(job), TrialWith({{"v", 1.0}})).value_or("");
+  };
+  EXPECT_THAT(warning("shell_command: './train | tee log'"),
+              ::testing::HasSubstr("go to `tee`"));
+  EXPECT_THAT(warning("command: ['sh', '-c', './train']"),
+              ::testing::HasSubstr("never sees"));
+  EXPECT_EQ(warning("shell_command: './train {v} | tee log'"), "");
+  EXPECT_EQ(warning("shell_command: './train \"a; echo\"'"), "");
+}
+
 TEST(CommandTest, SetupRunsInTheSameShellAndItsFailureEndsTheTrial) {
   EXPECT_EQ(OutputOf(BuildCommand(
                 Config("setup: 'export A=7' command: ['printenv', 'A']"),

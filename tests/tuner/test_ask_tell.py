@@ -202,3 +202,29 @@ def test_bad_requests_get_their_code_and_cause(api):
         got_code, message = refusal(call, **fields)
         assert got_code == code, message
         assert cause in message
+
+
+def test_a_retry_forgets_a_result_from_elsewhere_too(api):
+    create(api)
+    result = {"step": 9, "metrics": {"loss": 99}}
+    api.AddTrial(parent=STUDY, params={"x": {"doubleValue": 0.7}}, result=result)
+    api.RetryTrials(parent=STUDY, trialIds=[1])
+    ask(api)
+    api.ReportMetric(name=FIRST, step=10, metrics={"other": 1})
+    assert api.CompleteTrial(name=FIRST)["state"] == "FAILED"
+
+
+def test_a_verdict_yields_to_what_really_happened(api):
+    def train(losses, **ending):
+        name = ask(api)[0]["name"]
+        for step, loss in enumerate(losses, start=1):
+            api.ReportMetric(name=name, step=step, metrics={"loss": loss})
+        return api.CompleteTrial(name=name, **ending)
+
+    create(api, maxTrials=9, enableTrialEarlyStopping=True)
+    for _ in range(3):
+        train([1, 1, 1, 1, 1])
+    assert train([9, 9, 5, 2, 0])["state"] == "SUCCEEDED"
+    unsaved = train([99, 99], failure="no room to save")
+    assert unsaved["state"] == "STOPPED"
+    assert "no room to save" in unsaved["reason"]

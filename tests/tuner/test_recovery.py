@@ -2,6 +2,7 @@
 
 import os
 import random
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -10,6 +11,7 @@ import time
 import pytest
 
 from support.api import connect
+from support.paths import BUILD_DIR
 from support.processes import is_alive
 from support.sweeps import await_notes, column, config, notes, write_sweep
 
@@ -202,3 +204,16 @@ def test_a_result_refused_on_a_full_disk_can_be_told_again(kriger, small_disk):
     filler.unlink()
     kriger("tell", "s", 1, "loss=1")
     assert kriger.json("ask", "s")["id"] == 2
+
+
+def test_a_supervisor_that_will_not_start_is_tried_again(kriger):
+    copy = kriger.folder / "copy"
+    shutil.copytree(BUILD_DIR / "bin", copy / "bin")
+    (copy / "lib").symlink_to(BUILD_DIR / "lib")
+    kriger.program = copy / "bin" / "kriger"
+    supervisor = copy / "bin" / "kriger-supervisor"
+    supervisor.write_text("#!/bin/sh\nexit 1\n")
+    kriger("run", write_sweep(kriger, 'note("ran"); print("loss=1")'), "--detach")
+    kriger.wait_until(lambda: kriger.json("studies")[0]["reason"])
+    os.replace(shutil.copy(BUILD_DIR / "bin" / supervisor.name, copy), supervisor)
+    await_notes(kriger, "ran", [1, 2, 3])

@@ -271,3 +271,46 @@ def test_studies_share_the_gpus(kriger):
     for name in ("s", "s-2"):
         kriger("resume", name)
         assert column(kriger, "state", name) == ["SUCCEEDED"] * 3
+
+
+def test_a_study_that_needs_two_gpus_is_not_starved(kriger):
+    body = """
+        note(os.environ["CUDA_VISIBLE_DEVICES"])
+        wait_for("go")
+        time.sleep(0.1 if trial == 1 else 0.3)
+        print("loss=1")
+    """
+    path = write_sweep(kriger, body, maxTrials=4, maxParallelTrials=2)
+    gpus = {"env": {"CUDA_VISIBLE_DEVICES": "0,1"}}
+    kriger("run", path, "--detach", "--gpus", 1, **gpus)
+    kriger.wait_until(lambda: notes(kriger, "0") and notes(kriger, "1"))
+    kriger("run", path, "--detach", "--gpus", 2, **gpus)
+    kriger.write("go", "")
+    for name in ("s", "s-2"):
+        kriger("resume", name)
+    assert (kriger.folder / "notes").read_text().splitlines()[2] == "1 0,1"
+
+
+def test_resume_reruns_crashes_once_then_moves_on(kriger):
+    body = 'assert trial > 4 and os.path.exists("data"); print("loss=1")'
+    kriger("run", write_sweep(kriger, body, maxTrials=6), check=False)
+    kriger.write("data", "")
+    assert "rerunning the 4" in kriger("resume", "s", check=False).stderr
+    kriger("resume", "s")
+    assert column(kriger, "attempts") == [2, 2, 2, 2, 1, 1]
+
+
+def test_refresh_follows_a_moved_project(kriger):
+    kriger.write("old/train.py", 'print("loss=1")')
+    study = config({"command": [sys.executable, "train.py"]}, maxTrials=1)
+    kriger("run", kriger.write("old/config.yaml", study))
+    moved = (kriger.folder / "old").rename(kriger.folder / "new")
+    assert "is gone" in kriger("resume", "s").stderr
+    kriger("resume", "s", "--refresh", "--max-trials", 2, cwd=moved)
+    assert column(kriger, "state") == ["SUCCEEDED"] * 2
+
+
+def test_a_job_with_no_objective_has_no_value(kriger):
+    assert (
+        "Value" not in kriger("run", kriger.write_study({"name": "s"}, "pass")).stdout
+    )
