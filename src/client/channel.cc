@@ -133,8 +133,8 @@ absl::StatusOr<std::unique_ptr<Channel>> Channel::Open(
   const Stub stub(grpc::CreateCustomChannel(
       socket ? socket->address() : "dns:///" + address.host_and_port,
       grpc::InsecureChannelCredentials(), ArgumentsFor(address)));
-  return std::unique_ptr<Channel>(
-      new Channel(std::make_unique<State>(std::move(socket), token, stub)));
+  return std::unique_ptr<Channel>(new Channel(
+      std::make_unique<State>(State{std::move(socket), token, stub})));
 }
 
 Channel::Channel(std::unique_ptr<State> state) : state_(std::move(state)) {}

@@ -76,7 +76,7 @@ class LocalExecutor final : public Executor {
     const std::lock_guard lock(mutex_);
     ASSIGN_OR_RETURN(const std::optional<Claim> claim, Adopt(id));
     if (claim) return absl::OkStatus();
-    const absl::Status status = StartSupervisor(launch, visible);
+    absl::Status status = StartSupervisor(launch, visible);
     // Whatever went wrong, a supervisor that holds the claim is running.
     if (!status.ok() && Fence(id)) {
       Discard(id).IgnoreError();

@@ -17,6 +17,7 @@ else()
   add_dependencies(kriger-supervisor kriger_supervisor)
   target_include_directories(kriger-supervisor PRIVATE
     $<TARGET_PROPERTY:kriger_supervisor,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_include_directories(kriger-supervisor SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/proto)
   target_link_libraries(kriger-supervisor PRIVATE ${archives} -Wl,--start-group
                         ${supervisor_needs_STATIC_LDFLAGS} -Wl,--end-group)
   target_link_options(kriger-supervisor PRIVATE -static LINKER:--gc-sections)

@@ -74,12 +74,12 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::Run() {
-  while (auto work = agenda_.Take()) Round(*std::move(work));
+  while (auto work = agenda_.Take()) Round(*work);
 }
 
-void Scheduler::Round(Agenda::Work work) {
+void Scheduler::Round(const Agenda::Work& work) {
   std::map<int64_t, StudyPtr> studies;
-  for (StudyPtr& study : work.studies) studies[study->key()] = study;
+  for (const StudyPtr& study : work.studies) studies[study->key()] = study;
   for (const std::string& attempt_id : work.attempt_ids) {
     const auto found = watched_.find(attempt_id);
     if (found == watched_.end()) {

@@ -46,7 +46,7 @@ class Scheduler {
   };
 
   void Run();
-  void Round(Agenda::Work work);
+  void Round(const Agenda::Work& work);
 
   // Everything for a study but its launches.
   absl::Status Tend(const StudyPtr& study);

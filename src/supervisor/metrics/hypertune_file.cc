@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <unordered_map>
+#include <utility>
 
 #include "absl/strings/str_split.h"
 #include "supervisor/metrics/json_reports.h"
