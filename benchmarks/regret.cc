@@ -69,7 +69,8 @@ struct Task {
 std::vector<double> Regrets(const Task& task, Optimizer::Algorithm algorithm) {
   std::vector<double> regrets;
   for (int seed = 1; seed <= kSeeds; ++seed) {
-    Optimizer optimizer = MakeMinimizer(task.dimensions, seed, algorithm);
+    Optimizer optimizer =
+        MakeMinimizer(task.dimensions, seed, algorithm, kTrials);
     for (int i = 0; i < kTrials; ++i) RunTrial(optimizer, task.function);
     regrets.push_back(optimizer.Best().value().objective.value() -
                       task.minimum);

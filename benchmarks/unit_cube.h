@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <iostream>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,9 +26,12 @@ inline std::string AxisName(size_t axis) { return "x" + std::to_string(axis); }
 
 inline Optimizer MakeMinimizer(
     int dimensions, int64_t seed,
-    Optimizer::Algorithm algorithm = Optimizer::Algorithm::kBayesian) {
-  Optimizer::Options options{
-      .goal = Optimizer::Goal::kMinimize, .seed = seed, .algorithm = algorithm};
+    Optimizer::Algorithm algorithm = Optimizer::Algorithm::kBayesian,
+    std::optional<int> max_trials = std::nullopt) {
+  Optimizer::Options options{.goal = Optimizer::Goal::kMinimize,
+                             .max_trials = max_trials,
+                             .seed = seed,
+                             .algorithm = algorithm};
   for (int axis = 0; axis < dimensions; ++axis) {
     options.parameters.push_back({AxisName(axis), Double{0, 1}});
   }

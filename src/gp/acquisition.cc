@@ -1,5 +1,6 @@
 #include "gp/acquisition.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 
@@ -13,53 +14,100 @@ constexpr double kTail = -20;
 constexpr double kDensityAtZero =
     std::numbers::inv_sqrtpi / std::numbers::sqrt2;
 
+// phi(z), Phi(z) and h(z) = phi + z Phi, all divided by exp(log_unit).
+struct Normal {
+  double density;
+  double probability;
+  double h;
+  double log_unit;
+};
+
+Normal NormalAt(double z) {
+  if (z > kTail) {
+    const double density = kDensityAtZero * std::exp(-z * z / 2);
+    const double probability = std::erfc(-z / std::numbers::sqrt2) / 2;
+    return {density, probability, density + z * probability, 0};
+  }
+  // The asymptotic series of Mills's ratio, Phi / phi.
+  const double t = 1 / (z * z);
+  const double h = t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t * (1 - 9 * t))));
+  return {1, (h - 1) / z, h, std::log(kDensityAtZero) - z * z / 2};
+}
+
 }  // namespace
 
-// The expectation is sigma h(z), where z = mean / sigma and
-// h = phi(z) + z Phi(z). By the mean its derivative is Phi, by sigma phi.
-LogImprovement LogExpectedGain(double mean, double variance) {
+// The expectation is sigma h(z), where z = mean / sigma. By the mean its
+// derivative is Phi, by sigma phi.
+LogValue LogExpectedGain(double mean, double variance) {
   const double sigma = std::sqrt(variance);
-  const double z = mean / sigma;
-  // In the tail these three are in units of phi, whose logarithm is `log_unit`.
-  double density = 1;
-  double probability = 0;
-  double h = 0;
-  double log_unit = 0;
-  if (z > kTail) {
-    density = kDensityAtZero * std::exp(-z * z / 2);
-    probability = std::erfc(-z / std::numbers::sqrt2) / 2;
-    h = density + z * probability;
-  } else {
-    // The asymptotic series of Mills's ratio, Phi / phi.
-    const double t = 1 / (z * z);
-    h = t * (1 - 3 * t * (1 - 5 * t * (1 - 7 * t * (1 - 9 * t))));
-    probability = (h - 1) / z;
-    log_unit = std::log(kDensityAtZero) - z * z / 2;
-  }
+  const auto [density, probability, h, log_unit] = NormalAt(mean / sigma);
   return {.value = log_unit + std::log(sigma * h),
           .by_mean = probability / (sigma * h),
           .by_variance = density / (2 * variance * h)};
 }
 
-void LogExpectedImprovement::Score(std::span<const double> points,
-                                   std::span<double> scores) {
+LogValue LogChanceOfGain(double mean, double variance) {
+  const double sigma = std::sqrt(variance);
+  const Normal normal = NormalAt(mean / sigma);
+  const double by_mean = normal.density / (sigma * normal.probability);
+  return {.value = normal.log_unit + std::log(normal.probability),
+          .by_mean = by_mean,
+          .by_variance = -by_mean * mean / (2 * variance)};
+}
+
+LogValue PosteriorScore::Evaluate(std::span<const double> point, double mean,
+                                  double variance) const {
+  return settings_.function(
+      mean - settings_.bowl.DropAt(point) - settings_.threshold,
+      variance * settings_.variance_factor + settings_.added_variance);
+}
+
+void PosteriorScore::Score(std::span<const double> points,
+                           std::span<double> scores) {
   variances_.resize(scores.size());
   model_.Predict(points, scores, variances_);
   for (size_t i = 0; i < scores.size(); ++i) {
-    scores[i] = LogExpectedGain(scores[i] - best_, variances_[i]).value;
+    scores[i] = Evaluate(points.subspan(i * points.size() / scores.size()),
+                         scores[i], variances_[i])
+                    .value;
   }
 }
 
-double LogExpectedImprovement::ScoreWithGradient(std::span<const double> point,
-                                                 std::span<double> gradient) {
+double PosteriorScore::ScoreWithGradient(std::span<const double> point,
+                                         std::span<double> gradient) {
   model_.PredictWithGradient(point, prediction_);
-  const LogImprovement gain =
-      LogExpectedGain(prediction_.mean - best_, prediction_.variance);
-  for (size_t i = 0; i < gradient.size(); ++i) {
-    gradient[i] = gain.by_mean * prediction_.mean_gradient[i] +
-                  gain.by_variance * prediction_.variance_gradient[i];
+  const LogValue score =
+      Evaluate(point, prediction_.mean, prediction_.variance);
+  for (int i = 0; i < std::ssize(gradient); ++i) {
+    gradient[i] = score.by_mean * (prediction_.mean_gradient[i] -
+                                   settings_.bowl.DropSlope(point, i)) +
+                  score.by_variance * settings_.variance_factor *
+                      prediction_.variance_gradient[i];
   }
-  return gain.value;
+  return score.value;
+}
+
+void WeightedSum::Score(std::span<const double> points,
+                        std::span<double> scores) {
+  std::ranges::fill(scores, 0.0);
+  part_.resize(scores.size());
+  for (const auto& [weight, term] : terms_) {
+    term->Score(points, part_);
+    for (size_t i = 0; i < scores.size(); ++i) scores[i] += weight * part_[i];
+  }
+}
+
+double WeightedSum::ScoreWithGradient(std::span<const double> point,
+                                      std::span<double> gradient) {
+  std::ranges::fill(gradient, 0.0);
+  part_.resize(gradient.size());
+  double score = 0;
+  for (const auto& [weight, term] : terms_) {
+    score += weight * term->ScoreWithGradient(point, part_);
+    for (size_t i = 0; i < gradient.size(); ++i)
+      gradient[i] += weight * part_[i];
+  }
+  return score;
 }
 
 }  // namespace kriger::gp

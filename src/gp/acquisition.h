@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "gp/bowl.h"
 #include "gp/model.h"
 
 namespace kriger::gp {
@@ -23,33 +24,69 @@ class Acquisition {
                                    std::span<double> gradient) = 0;
 };
 
-struct LogImprovement {
+// A logarithm that depends on a normal distribution, and its derivatives.
+struct LogValue {
   double value = 0;
   double by_mean = 0;
   double by_variance = 0;
 };
 
-// ln E[max(f, 0)] for f ~ N(mean, variance), and its derivatives. The
-// expectation itself underflows 38 deviations below zero, leaving nothing to
-// climb; its logarithm does not.
-LogImprovement LogExpectedGain(double mean, double variance);
+// ln E[max(f, 0)] and ln P(f > 0) for f ~ N(mean, variance). Both underflow 38
+// deviations below zero, leaving nothing to climb; their logarithms do not.
+LogValue LogExpectedGain(double mean, double variance);
+LogValue LogChanceOfGain(double mean, double variance);
 
-// The logarithm of the expected improvement on `best`.
-class LogExpectedImprovement final : public Acquisition {
+// A function of a model's posterior at the point.
+class PosteriorScore final : public Acquisition {
  public:
-  explicit LogExpectedImprovement(Model& model) : model_(model) {}
+  struct Settings {
+    LogValue (*function)(double mean, double variance) = LogExpectedGain;
+    // The function gets the mean less the bowl's drop and this threshold,
+    Bowl bowl;
+    double threshold = 0;
+    // and the variance times this factor, plus this constant.
+    double variance_factor = 1;
+    double added_variance = 0;
+  };
 
-  void set_best(double best) { best_ = best; }
+  explicit PosteriorScore(Model& model) : model_(model) {}
+
+  void Configure(const Settings& settings) { settings_ = settings; }
 
   void Score(std::span<const double> points, std::span<double> scores) override;
   double ScoreWithGradient(std::span<const double> point,
                            std::span<double> gradient) override;
 
  private:
+  LogValue Evaluate(std::span<const double> point, double mean,
+                    double variance) const;
+
   Model& model_;
-  double best_ = 0;
+  Settings settings_;
   std::vector<double> variances_;
   Prediction prediction_;
+};
+
+// A weighted sum of others, which must outlive it.
+class WeightedSum final : public Acquisition {
+ public:
+  void Clear() { terms_.clear(); }
+  void Add(double weight, Acquisition& term) {
+    terms_.push_back({weight, &term});
+  }
+
+  void Score(std::span<const double> points, std::span<double> scores) override;
+  double ScoreWithGradient(std::span<const double> point,
+                           std::span<double> gradient) override;
+
+ private:
+  struct Term {
+    double weight;
+    Acquisition* acquisition;
+  };
+
+  std::vector<Term> terms_;
+  std::vector<double> part_;
 };
 
 }  // namespace kriger::gp

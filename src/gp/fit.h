@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "gp/bowl.h"
 #include "gp/model.h"
+#include "gp/warp.h"
 
 namespace kriger::gp {
 
@@ -17,6 +19,8 @@ inline constexpr double kNoiseFloor = 1e-6;
 struct Layout {
   // The first columns are numeric and the others categorical.
   int numeric_columns = 0;
+  // The first of those that the Bowl covers.
+  int bowl_columns = 0;
   // For each column, which of the `lengthscales` it has; columns may share one.
   std::vector<int> lengthscale_of;
   int lengthscales = 0;
@@ -27,17 +31,32 @@ struct Layout {
 struct Dataset {
   // Row after row.
   std::vector<double> inputs;
-  // Standardized.
-  std::vector<double> targets;
+  // Either shortfalls (warp.h), not all equal, which get a fitted warp and
+  // bowl; or targets of about unit size, which are taken as they are.
+  std::vector<double> values;
+  bool holds_shortfalls = false;
   // Each row's known noise variance, on top of the fitted one.
   std::vector<double> extra_noise;
 };
 
-// The natural logarithms of the lengthscales, the kernel's variance and the
-// noise variance, in that order.
+// The natural logarithms of the lengthscales, followed by these.
+enum Other {
+  kLogVariance,
+  kLogAdditiveVariance,
+  kLogOffset,
+  kBowlDepth,
+  kLogNoise,
+  kOtherCount
+};
 using Hyperparameters = std::vector<double>;
 
 Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters);
+
+Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters);
+
+// The targets for the model: warped, and with the bowl's drop added back.
+void TargetsOf(const Layout& layout, const Dataset& data,
+               std::span<const double> hyperparameters, Warped& warped);
 
 // Sets `noise` to each row's whole noise variance.
 void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
@@ -68,6 +87,7 @@ class Fitter {
   const Dataset& data_;
   Model& model_;
   std::vector<double> noise_;
+  Warped warped_;
   Likelihood likelihood_;
 };
 

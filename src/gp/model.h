@@ -16,15 +16,21 @@
 
 namespace kriger::gp {
 
-// The Matern 5/2 kernel, k = variance (1 + s + s^2/3) exp(-s) with s^2 = 5 r^2.
-// A numeric column adds (difference / lengthscale)^2 to r^2. A categorical one
-// holds whole numbers, and adds 1 / lengthscale^2 where they differ.
+// The sum of two parts. With s^2 = 5 sum_j r_j^2, over the d columns,
+//
+//   k = variance (1 + s + s^2/3) exp(-s)                           Matern 5/2
+//     + additive_variance / d * sum_j 1 / (1 + d r_j^2 / 2)        additive
+//
+// The second carries what each column does by itself across the whole space.
+// For a numeric column r_j is the difference over its lengthscale. A
+// categorical one holds whole numbers, and two that are not equal differ by 1.
 struct Kernel {
   // The first columns are numeric and the others categorical.
   int numeric_columns = 0;
   // One for each column.
   std::vector<double> lengthscales;
   double variance = 1;
+  double additive_variance = 0;
 
   bool operator==(const Kernel&) const = default;
 };
@@ -43,6 +49,8 @@ struct Likelihood {
   double value = 0;
   std::vector<double> by_log_lengthscale;
   double by_log_variance = 0;
+  double by_log_additive_variance = 0;
+  std::vector<double> by_target;
   // By each input's own noise variance.
   std::vector<double> by_noise;
 };

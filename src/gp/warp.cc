@@ -2,98 +2,112 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <iterator>
 #include <numeric>
-#include <vector>
 
 namespace kriger::gp {
 namespace {
 
-// How far failures lie below the worst score, in widths of the better half.
-constexpr double kFailureGap = 0.5;
+constexpr double kDivergedRatio = 1e6;
+constexpr size_t kLeastSoundScores = 3;
+constexpr double kKnee = 3;
+// A failure's shortfall, as a multiple of the largest real one.
+constexpr double kFailureFactor = 1.2;
 
-// Tukey's approximation of the normal quantile, good to about 1%.
-double NormalQuantile(double p) {
-  return 4.91 * (std::pow(p, 0.14) - std::pow(1 - p, 0.14));
+std::vector<double> BestFirst(std::span<const double> scores) {
+  std::vector<double> sorted;
+  std::ranges::remove_copy_if(scores, std::back_inserter(sorted),
+                              [](double score) { return std::isnan(score); });
+  std::ranges::sort(sorted, std::greater());
+  return sorted;
 }
 
-// Gives the better half as distances from the median with a mean square of 1.
-// `order` is its indices, ascending from the median.
-void ScaleBetterHalf(std::span<const int> order, std::span<double> scores) {
-  // Halving keeps the difference of any two doubles finite.
-  const double median = scores[order.front()] / 2;
-  const double range = scores[order.back()] / 2 - median;
-  double squares = 0;
-  for (const int i : order) {
-    scores[i] = range > 0 ? (scores[i] / 2 - median) / range : 0;
-    squares += scores[i] * scores[i];
-  }
-  if (squares == 0) return;
-  const double width = std::sqrt(squares / static_cast<double>(order.size()));
-  for (const int i : order) scores[i] /= width;
+// Smooth at the knee, and doubly logarithmic beyond it.
+double Compress(double shortfall) {
+  if (shortfall <= kKnee) return shortfall;
+  return kKnee * (1 + std::log1p(std::log(std::min(shortfall, kDivergedRatio) /
+                                          kKnee)));
 }
 
-// `order` is the worse half's indices, ascending. Ties share their mean rank.
-void RankWorseHalf(std::span<const int> order, std::span<double> scores) {
-  const auto count = static_cast<double>(order.size());
-  for (size_t first = 0, last = 0; first < order.size(); first = last) {
-    while (last < order.size() && scores[order[last]] == scores[order[first]]) {
-      ++last;
-    }
-    const double rank = static_cast<double>(first + last) / 2;
-    const double target = NormalQuantile(rank / count / 2);
-    for (size_t i = first; i < last; ++i) scores[order[i]] = target;
-  }
+void Centre(std::span<double> values) {
+  const double mean = std::accumulate(values.begin(), values.end(), 0.0) /
+                      static_cast<double>(values.size());
+  for (double& value : values) value -= mean;
 }
 
-void HalfRank(std::span<double> scores) {
-  std::vector<int> order;
-  order.reserve(scores.size());
-  for (int i = 0; i < std::ssize(scores); ++i) {
-    if (!std::isnan(scores[i])) order.push_back(i);
-  }
-  double worst = 0;
-  if (!order.empty()) {
-    const auto score_of = [&](int i) { return scores[i]; };
-    std::ranges::sort(order, {}, score_of);
-    const auto better = std::ranges::lower_bound(
-        order, scores[order[order.size() / 2]], {}, score_of);
-    ScaleBetterHalf({better, order.end()}, scores);
-    RankWorseHalf({order.begin(), better}, scores);
-    worst = scores[order.front()];
-  }
-  for (double& score : scores) {
-    if (std::isnan(score)) score = worst - kFailureGap;
-  }
-}
-
-void Standardize(std::span<double> values) {
-  const auto count = static_cast<double>(values.size());
-  const double mean =
-      std::accumulate(values.begin(), values.end(), 0.0) / count;
-  double squares = 0;
-  for (double& value : values) {
-    value -= mean;
-    squares += value * value;
-  }
-  const double deviation = std::sqrt(squares / count);
-  for (double& value : values) value /= deviation;
+double MeanProduct(std::span<const double> a, std::span<const double> b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0) /
+         static_cast<double>(a.size());
 }
 
 }  // namespace
 
-bool WarpScores(std::span<double> scores) {
-  if (scores.empty()) return false;
-  HalfRank(scores);
-  const auto [worst, best] = std::ranges::minmax(scores);
-  if (worst == best) {
+void FailDiverged(std::span<double> scores) {
+  const std::vector<double> sorted = BestFirst(scores);
+  double largest = 0;
+  for (size_t i = 0; i < sorted.size(); ++i) {
+    if (i >= kLeastSoundScores && largest > 0 &&
+        -sorted[i] > kDivergedRatio * largest) {
+      std::ranges::replace_if(
+          scores, [&](double score) { return score <= sorted[i]; }, NAN);
+      return;
+    }
+    largest = std::max(largest, std::abs(sorted[i]));
+  }
+}
+
+bool ToShortfalls(std::span<double> scores) {
+  const std::vector<double> sorted = BestFirst(scores);
+  if (sorted.empty()) {
     std::ranges::fill(scores, 0.0);
     return false;
   }
-  for (double& score : scores) {
-    score = -std::log1p(0.5 * (best - score) / (best - worst));
+  // Halving keeps the difference of any two doubles finite.
+  const auto distance = [&](double score) { return sorted[0] / 2 - score / 2; };
+  double unit = 0;
+  for (size_t i = (sorted.size() - 1) / 2; i < sorted.size() && unit == 0;
+       ++i) {
+    unit = distance(sorted[i]);
   }
-  Standardize(scores);
-  return true;
+  const auto shortfall = [&](double score) {
+    return unit > 0 ? Compress(distance(score) / unit) : 0;
+  };
+  const double failure =
+      kFailureFactor * std::max(shortfall(sorted.back()), 1.0);
+  for (double& score : scores)
+    score = std::isnan(score) ? failure : shortfall(score);
+  return unit > 0 || sorted.size() < scores.size();
+}
+
+// With t = -ln(1 + u / offset), dt / dln(offset) = u / (u + offset). Dividing
+// by the deviation s moves every target, and adds -n ln s to the Jacobian.
+void Warp(std::span<const double> shortfalls, double log_offset,
+          Warped& warped) {
+  const double offset = std::exp(log_offset);
+  auto& [targets, log_jacobian, slopes, jacobian_slope] = warped;
+  targets.clear();
+  slopes.clear();
+  log_jacobian = 0;
+  jacobian_slope = 0;
+  for (const double shortfall : shortfalls) {
+    targets.push_back(-std::log1p(shortfall / offset));
+    slopes.push_back(shortfall / (shortfall + offset));
+    log_jacobian += targets.back() - log_offset;
+    jacobian_slope += slopes.back() - 1;
+  }
+  Centre(targets);
+  Centre(slopes);
+  const double variance = MeanProduct(targets, targets);
+  const double deviation = std::sqrt(variance);
+  const double log_deviation_slope = MeanProduct(targets, slopes) / variance;
+  for (size_t i = 0; i < targets.size(); ++i) {
+    slopes[i] = (slopes[i] - targets[i] * log_deviation_slope) / deviation;
+    targets[i] /= deviation;
+  }
+  const auto n = static_cast<double>(targets.size());
+  log_jacobian -= n * std::log(deviation);
+  jacobian_slope -= n * log_deviation_slope;
 }
 
 }  // namespace kriger::gp

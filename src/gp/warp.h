@@ -4,19 +4,35 @@
 #define KRIGER_GP_WARP_H_
 
 #include <span>
+#include <vector>
 
 namespace kriger::gp {
 
-// Replaces `scores`, where higher is better and NaN is a failure, by targets in
-// the same order with mean 0 and variance 1:
-//
-//  1. The worse half keeps only its ranks, as a normal tail as wide as the
-//     better half. So a diverged loss counts as the worst, and no more.
-//  2. Failures go just below the worst.
-//  3. A mild logarithm stretches the differences among the best.
-//
-// Returns false, leaving zeros, when there is no difference to learn from.
-bool WarpScores(std::span<double> scores);
+// Replaces with NaN the scores of runs that blew up: those that are a million
+// times larger than all the better ones, of which there are at least three.
+// Higher scores are better, here and below, and NaN is a failure.
+void FailDiverged(std::span<double> scores);
+
+// Replaces each score by its shortfall: how far it lies below the best, in
+// units of the median's distance. Shortfalls above 3 are compressed so hard
+// that none passes 11, and failures go just beyond the largest. Returns false,
+// leaving zeros, when there is no difference to learn from.
+bool ToShortfalls(std::span<double> scores);
+
+// The targets are -ln(offset + shortfall), standardized. A large offset leaves
+// the scores as they are; a small one suits losses that span many powers of
+// ten. The fit chooses it, for which it needs the Jacobian.
+struct Warped {
+  std::vector<double> targets;
+  double log_jacobian = 0;
+  // Derivatives of both by the offset's logarithm.
+  std::vector<double> target_slopes;
+  double jacobian_slope = 0;
+};
+
+// The shortfalls are not all equal.
+void Warp(std::span<const double> shortfalls, double log_offset,
+          Warped& warped);
 
 }  // namespace kriger::gp
 

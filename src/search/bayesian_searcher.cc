@@ -8,6 +8,7 @@
 #include <span>
 #include <utility>
 
+#include "search/appetite.h"
 #include "search/moves.h"
 #include "search/points.h"
 
@@ -33,6 +34,16 @@ constexpr double kSameTrialRadius = 1e-6;
 
 constexpr int kRemoteCandidates = 16;
 
+// Where trials fail, no value ever contradicts the objective's model, so its
+// promise there never fades. The chance of survival must weigh more than once.
+constexpr double kSurvivalWeight = 6;
+constexpr double kSurvivalMargin = 0.3;
+constexpr double kLeastSurvivalDoubt = 0.01;
+
+// The belief in the defaults weighs this much, divided by the number of
+// results.
+constexpr double kDefaultsWeight = 5;
+
 // While trials are few, the model is least sure in the corners, where optima
 // seldom are. So candidates stay near the trials, in boxes that grow.
 double TrustRadius(size_t trials, size_t parameters) {
@@ -49,8 +60,14 @@ BayesianSearcher::BayesianSearcher(const v1::HyperparameterSpec& spec,
     : SequentialSearcher(spec),
       encoding_(space()),
       surrogate_(encoding_, backend, saved_state),
-      acquisition_(surrogate_.model()),
-      search_(encoding_) {}
+      improvement_(surrogate_.model()),
+      survival_(surrogate_.survival_model()),
+      default_prior_(encoding_),
+      search_(encoding_) {
+  survival_.Configure({.function = gp::LogChanceOfGain,
+                       .threshold = kSurvivalMargin,
+                       .added_variance = kLeastSurvivalDoubt});
+}
 
 void BayesianSearcher::BeginBatch() {
   has_model_ = surrogate_.Update(history());
@@ -86,9 +103,28 @@ Point BayesianSearcher::OpeningPoint(int64_t index, Random& random) const {
   return space().FromUnits(units);
 }
 
+void BayesianSearcher::AssembleAcquisition(Random& random) {
+  const auto [boldness, margin] =
+      ChooseAppetite(history().size(), remaining_trials(), random);
+  improvement_.Configure({.function = gp::LogExpectedGain,
+                          .bowl = surrogate_.bowl(),
+                          .threshold = surrogate_.incumbent() + margin,
+                          .variance_factor = boldness * boldness});
+  acquisition_.Clear();
+  acquisition_.Add(1, improvement_);
+  if (!surrogate_.training().failed_inputs().empty()) {
+    acquisition_.Add(kSurvivalWeight, survival_);
+  }
+  if (!default_prior_.empty()) {
+    acquisition_.Add(
+        kDefaultsWeight / static_cast<double>(history().results().size()),
+        default_prior_);
+  }
+}
+
 std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
   surrogate_.Condition(pending_);
-  acquisition_.set_best(surrogate_.incumbent());
+  AssembleAcquisition(random);
   const TrainingSet& training = surrogate_.training();
   Moves moves(encoding_,
               TrustRadius(training.units().size(), encoding_.varying().size()),
@@ -97,7 +133,7 @@ std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
                           std::span<const double> features) {
     return IsClearOfPending(features) &&
            !history().Contains(space().FromUnits(units)) &&
-           encoding_.Clearance(features, training.data().inputs,
+           encoding_.Clearance(features, training.survival().inputs,
                                kSameTrialRadius) >= kSameTrialRadius;
   };
   const std::optional<Units> units =
@@ -120,7 +156,7 @@ std::optional<Point> BayesianSearcher::RemotePoint(Random& random) const {
     if (!point) break;
     const std::vector<double> features = FeaturesOf(*point);
     const double clearance = encoding_.Clearance(
-        features, surrogate_.training().data().inputs,
+        features, surrogate_.training().survival().inputs,
         encoding_.Clearance(features, pending_,
                             std::numeric_limits<double>::infinity()));
     if (clearance > best_clearance) {

@@ -10,6 +10,7 @@
 #include "gp/acquisition.h"
 #include "gp/backend.h"
 #include "search/acquisition_search.h"
+#include "search/default_prior.h"
 #include "search/encoding.h"
 #include "search/sequential_searcher.h"
 #include "search/surrogate.h"
@@ -30,6 +31,7 @@ class BayesianSearcher final : public SequentialSearcher {
 
   // The `index`-th point of the opening design.
   Point OpeningPoint(int64_t index, Random& random) const;
+  void AssembleAcquisition(Random& random);
   std::optional<Point> MostPromisingPoint(Random& random);
   // An untried point far from the trials, for when the model cannot help.
   std::optional<Point> RemotePoint(Random& random) const;
@@ -40,7 +42,10 @@ class BayesianSearcher final : public SequentialSearcher {
 
   Encoding encoding_;
   Surrogate surrogate_;
-  gp::LogExpectedImprovement acquisition_;
+  gp::PosteriorScore improvement_;
+  gp::PosteriorScore survival_;
+  DefaultPrior default_prior_;
+  gp::WeightedSum acquisition_;
   AcquisitionSearch search_;
   bool has_model_ = false;
   // The features of the pending points, and how far a new one stays from them.

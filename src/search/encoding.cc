@@ -26,8 +26,13 @@ Encoding::Encoding(const SearchSpace& space)
     return space.parameters()[index].kind() == Kind::kCategorical;
   };
   for (const int index : varying_) {
-    if (is_categorical(index)) continue;
-    AddColumns(index, space.ParentOf(index) < 0 ? 1 : 2);
+    if (!is_categorical(index) && space.ParentOf(index) < 0)
+      AddColumns(index, 1);
+  }
+  layout_.bowl_columns = layout_.columns();
+  for (const int index : varying_) {
+    if (!is_categorical(index) && space.ParentOf(index) >= 0)
+      AddColumns(index, 2);
   }
   layout_.numeric_columns = layout_.columns();
   for (const int index : varying_) {

@@ -43,6 +43,9 @@ class Encoding {
   double Derivative(int index, std::span<const double> features,
                     std::span<const double> gradient) const;
 
+  // The first column of parameter `index`, which is not a constant.
+  int ColumnOf(int index) const { return columns_[index]; }
+
   // The lengthscale of numeric parameter `index`.
   double Lengthscale(int index, const gp::Kernel& kernel) const {
     return kernel.lengthscales[columns_[index]];

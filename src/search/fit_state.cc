@@ -12,7 +12,7 @@ namespace kriger::search {
 namespace {
 
 // Changes whenever the meaning of the numbers does.
-constexpr char kFormat[] = "gp1";
+constexpr char kFormat[] = "gp2";
 
 // The format, the results, the digest and the fits.
 constexpr size_t kLeadingWords = 4;
@@ -22,8 +22,9 @@ constexpr size_t kLeadingWords = 4;
 std::string FormatFitState(const FitState& state) {
   std::string text = absl::StrCat(kFormat, " ", state.results, " ",
                                   state.digest, " ", state.fits);
-  for (const double value : state.hyperparameters) {
-    absl::StrAppend(&text, " ", FormatNumber(value));
+  for (const auto* values : {&state.objective, &state.survival}) {
+    for (const double value : *values)
+      absl::StrAppend(&text, " ", FormatNumber(value));
   }
   return text;
 }
@@ -31,16 +32,20 @@ std::string FormatFitState(const FitState& state) {
 FitState ParseFitState(const std::string& text, const gp::Layout& layout) {
   const std::vector<absl::string_view> words = absl::StrSplit(text, ' ');
   FitState state;
+  const gp::Hyperparameters mode = gp::PriorMode(layout);
   for (size_t i = kLeadingWords; i < words.size(); ++i) {
-    state.hyperparameters.push_back(ParseNumber(words[i]).value_or(NAN));
+    auto& values =
+        state.objective.size() < mode.size() ? state.objective : state.survival;
+    values.push_back(ParseNumber(words[i]).value_or(NAN));
   }
-  if (gp::IsPlausible(layout, state.hyperparameters) && words[0] == kFormat &&
+  if (gp::IsPlausible(layout, state.objective) &&
+      gp::IsPlausible(layout, state.survival) && words[0] == kFormat &&
       absl::SimpleAtoi(words[1], &state.results) && state.results >= 0 &&
       absl::SimpleAtoi(words[2], &state.digest) &&
       absl::SimpleAtoi(words[3], &state.fits)) {
     return state;
   }
-  return {.hyperparameters = gp::PriorMode(layout)};
+  return {.objective = mode, .survival = mode};
 }
 
 }  // namespace kriger::search

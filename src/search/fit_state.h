@@ -16,7 +16,9 @@ struct FitState {
   uint64_t digest = 0;
   // How many fits there have been.
   uint32_t fits = 0;
-  gp::Hyperparameters hyperparameters;
+  // Of the objective's model, and of the one that learns where trials fail.
+  gp::Hyperparameters objective;
+  gp::Hyperparameters survival;
 };
 
 // As text that reads back exactly.

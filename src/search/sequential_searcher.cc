@@ -16,6 +16,7 @@ std::vector<Point> SequentialSearcher::Suggest(const SuggestRequest& request) {
   BeginBatch();
   for (int i = 0; i < request.count; ++i) {
     Random random(Mix(seed_, request.next_trial_id + i));
+    remaining_trials_ = request.remaining_trials - i;
     std::optional<Point> point =
         defaults_ && !history_.Contains(*defaults_) ? defaults_ : Next(random);
     if (!point) break;

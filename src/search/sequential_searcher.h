@@ -37,6 +37,8 @@ class SequentialSearcher : public Searcher {
   const SearchSpace& space() const { return space_; }
   const History& history() const { return history_; }
   uint64_t seed() const { return seed_; }
+  // How many more trials the study may make, the next one included.
+  int64_t remaining_trials() const { return remaining_trials_; }
 
  private:
   SearchSpace space_;
@@ -44,6 +46,7 @@ class SequentialSearcher : public Searcher {
   // Set if the user gave any defaultValue.
   std::optional<Point> defaults_;
   History history_;
+  int64_t remaining_trials_ = 1;
 };
 
 }  // namespace kriger::search

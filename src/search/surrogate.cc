@@ -23,12 +23,17 @@ constexpr int kFitsPerFreshStart = 4;
 constexpr int kWarmEvaluations = 20;
 constexpr int kFreshEvaluations = 40;
 
+// A failure shows no value, but nothing more will be learnt at its place. So it
+// takes away the doubt there, down to about this variance.
+constexpr double kDoubtLeftByFailure = 0.01;
+
 }  // namespace
 
 Surrogate::Surrogate(const Encoding& encoding, const gp::Backend& backend,
                      const std::string& saved_state)
     : encoding_(encoding),
       model_(backend.NewModel()),
+      survival_model_(backend.NewModel()),
       state_(ParseFitState(saved_state, encoding.layout())),
       training_(encoding) {}
 
@@ -45,8 +50,18 @@ bool Surrogate::Update(const History& history) {
        ++index) {
     rows.push_back(static_cast<int>(index));
   }
-  kernel_ = gp::KernelOf(encoding_.layout(), state_.hyperparameters);
-  return training_.Assign(history, rows);
+  if (!training_.Assign(history, rows)) return false;
+  const gp::Layout& layout = encoding_.layout();
+  kernel_ = gp::KernelOf(layout, state_.objective);
+  bowl_ = gp::BowlOf(layout, state_.objective);
+  gp::TargetsOf(layout, training_.objective(), state_.objective, warped_);
+  if (!training_.failed_inputs().empty()) {
+    const gp::Dataset& survival = training_.survival();
+    gp::NoiseOf(survival, state_.survival, noise_);
+    survival_model_->Condition(gp::KernelOf(layout, state_.survival),
+                               survival.inputs, noise_, survival.values);
+  }
+  return true;
 }
 
 bool Surrogate::IsFitDue(const History& history) const {
@@ -65,42 +80,65 @@ void Surrogate::Fit(const History& history) {
                                                state_.results, kMaxFitRows))) {
     return;
   }
-  gp::Fitter fitter(encoding_.layout(), training_.data(), *model_);
-  const double warm = fitter.Fit(kWarmEvaluations, state_.hyperparameters);
-  if (state_.fits++ % kFitsPerFreshStart == 0) {
+  Refit(training_.objective(), *model_, state_.objective);
+  if (!training_.failed_inputs().empty()) {
+    Refit(training_.survival(), *survival_model_, state_.survival);
+  }
+  ++state_.fits;
+}
+
+void Surrogate::Refit(const gp::Dataset& data, gp::Model& model,
+                      gp::Hyperparameters& hyperparameters) const {
+  gp::Fitter fitter(encoding_.layout(), data, model);
+  const double warm = fitter.Fit(kWarmEvaluations, hyperparameters);
+  if (state_.fits % kFitsPerFreshStart == 0) {
     gp::Hyperparameters fresh = gp::PriorMode(encoding_.layout());
-    if (fitter.Fit(kFreshEvaluations, fresh) > warm) {
-      state_.hyperparameters = fresh;
-    }
+    if (fitter.Fit(kFreshEvaluations, fresh) > warm) hyperparameters = fresh;
   }
 }
 
 void Surrogate::Condition(std::span<const double> pending) {
-  const gp::Dataset& data = training_.data();
-  const size_t count = pending.size() / encoding_.layout().columns();
+  const gp::Dataset& data = training_.objective();
+  const std::vector<double>& failed = training_.failed_inputs();
+  const size_t columns = encoding_.layout().columns();
   inputs_ = data.inputs;
-  inputs_.insert(inputs_.end(), pending.begin(), pending.end());
-  gp::NoiseOf(data, state_.hyperparameters, noise_);
+  gp::NoiseOf(data, state_.objective, noise_);
+  inputs_.insert(inputs_.end(), failed.begin(), failed.end());
+  noise_.resize(inputs_.size() / columns, kDoubtLeftByFailure);
   // Without noise, so that no doubt is left there to draw another trial.
-  noise_.resize(noise_.size() + count, gp::kNoiseFloor);
-  model_->Condition(kernel_, inputs_, noise_, data.targets);
+  inputs_.insert(inputs_.end(), pending.begin(), pending.end());
+  noise_.resize(inputs_.size() / columns, gp::kNoiseFloor);
+  model_->Condition(kernel_, inputs_, noise_, warped_.targets);
 
-  std::vector<double> means(count);
-  std::vector<double> variances(count);
+  const auto subtract_bowl = [&](std::span<const double> rows,
+                                 std::vector<double>& means) {
+    for (size_t i = 0; i < means.size(); ++i)
+      means[i] -= bowl_.DropAt(rows.subspan(i * columns));
+  };
+  fitted_.assign(model_->FittedMeans().begin(), model_->FittedMeans().end());
+  subtract_bowl(data.inputs, fitted_);
+  std::vector<double> means(pending.size() / columns);
+  std::vector<double> variances(means.size());
   model_->Predict(pending, means, variances);
-  means.push_back(model_->FittedMeans()[BestRows(1).front()]);
+  subtract_bowl(pending, means);
+  means.push_back(fitted_[BestObjectiveRows(1).front()]);
   incumbent_ = std::ranges::max(means);
 }
 
-std::vector<int> Surrogate::BestRows(int count) const {
-  const std::span<const double> means = model_->FittedMeans();
-  std::vector<int> rows(means.size());
+std::vector<int> Surrogate::BestObjectiveRows(int count) const {
+  std::vector<int> rows(fitted_.size());
   std::iota(rows.begin(), rows.end(), 0);
   const auto end = rows.begin() + std::min<int64_t>(count, std::ssize(rows));
   std::ranges::partial_sort(rows, end, {}, [&](int row) {
-    return std::tuple(!training_.IsScored(row), -means[row], row);
+    return std::tuple(!training_.IsScored(row), -fitted_[row], row);
   });
   rows.erase(end, rows.end());
+  return rows;
+}
+
+std::vector<int> Surrogate::BestRows(int count) const {
+  std::vector<int> rows = BestObjectiveRows(count);
+  for (int& row : rows) row = training_.objective_rows()[row];
   return rows;
 }
 

@@ -1,4 +1,5 @@
-// Keeps a Gaussian process in step with a study's results.
+// Keeps two Gaussian processes in step with a study's results: one for the
+// objective, and one for whether trials survive.
 
 #ifndef KRIGER_SEARCH_SURROGATE_H_
 #define KRIGER_SEARCH_SURROGATE_H_
@@ -35,11 +36,16 @@ class Surrogate {
   void Condition(std::span<const double> pending);
 
   gp::Model& model() { return *model_; }
+  // To be subtracted from model()'s means.
+  const gp::Bowl& bowl() const { return bowl_; }
+  // Above 0 where trials are expected to give a value. It is conditioned only
+  // if the training set has failed inputs.
+  gp::Model& survival_model() { return *survival_model_; }
   const gp::Kernel& kernel() const { return kernel_; }
   const TrainingSet& training() const { return training_; }
 
-  // Up to `count` rows of training(), best first by posterior mean, which is
-  // less easily fooled by a lucky trial than the score is.
+  // Up to `count` indices of training().units(), best first by posterior mean,
+  // which is less easily fooled by a lucky trial than the score is.
   std::vector<int> BestRows(int count) const;
 
   // The posterior mean to beat, among scored and pending trials.
@@ -50,9 +56,14 @@ class Surrogate {
  private:
   bool IsFitDue(const History& history) const;
   void Fit(const History& history);
+  void Refit(const gp::Dataset& data, gp::Model& model,
+             gp::Hyperparameters& hyperparameters) const;
+  // Rows of training().objective().
+  std::vector<int> BestObjectiveRows(int count) const;
 
   const Encoding& encoding_;
   std::unique_ptr<gp::Model> model_;
+  std::unique_ptr<gp::Model> survival_model_;
   FitState state_;
 
   // The model's share of the results that the latest fit saw, and their digest.
@@ -62,6 +73,10 @@ class Surrogate {
   gp::Kernel kernel_;
   std::vector<double> inputs_;
   std::vector<double> noise_;
+  gp::Bowl bowl_;
+  gp::Warped warped_;
+  // The posterior mean at each row of training().objective().
+  std::vector<double> fitted_;
   double incumbent_ = 0;
 };
 

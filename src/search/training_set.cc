@@ -1,6 +1,7 @@
 #include "search/training_set.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -17,6 +18,12 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // The doubt about where a stopped trial would have ended, as a share of the
 // targets' variance.
 constexpr double kStoppedNoise = 0.1;
+
+// A smooth function cannot step from 1 to -1 without some error.
+constexpr double kSurvivalNoise = 0.01;
+
+// With fewer values than this, failures are most of what there is to go on.
+constexpr int kLeastValues = 3;
 
 // Moves the `count` indices with the lowest keys from `rest` to `chosen`, the
 // lowest first.
@@ -73,32 +80,59 @@ std::vector<int> SelectResults(const Encoding& encoding, const History& history,
 bool TrainingSet::Assign(const History& history,
                          std::span<const int> selection) {
   EncodeInputs(history, selection);
+  const auto trial = [&](size_t row) -> const Observation& {
+    return *history.results()[selection[row]].observation;
+  };
+  std::vector<double> scores(selection.size());
+  for (size_t row = 0; row < scores.size(); ++row) {
+    scores[row] =
+        trial(row).outcome == Outcome::kFailed ? NAN : trial(row).score;
+  }
+  gp::FailDiverged(scores);
+  const auto is_value = [](double score) { return !std::isnan(score); };
+  const bool sets_failures_apart =
+      std::ranges::count_if(scores, is_value) >= kLeastValues;
+
+  survival_.values.clear();
+  survival_.extra_noise.assign(scores.size(), kSurvivalNoise);
+  objective_ = {.holds_shortfalls = true};
+  objective_rows_.clear();
+  failed_inputs_.clear();
   scored_.clear();
-  data_.targets.clear();
-  data_.extra_noise.clear();
+  const size_t columns = encoding_.layout().columns();
+  for (size_t row = 0; row < scores.size(); ++row) {
+    const bool survived = is_value(scores[row]);
+    const bool left_out = sets_failures_apart && !survived;
+    const auto input =
+        std::span(survival_.inputs).subspan(row * columns, columns);
+    std::vector<double>& inputs = left_out ? failed_inputs_ : objective_.inputs;
+    inputs.insert(inputs.end(), input.begin(), input.end());
+    survival_.values.push_back(survived ? 1 : -1);
+    if (left_out) continue;
+    objective_rows_.push_back(static_cast<int>(row));
+    objective_.values.push_back(scores[row]);
+    objective_.extra_noise.push_back(
+        trial(row).outcome == Outcome::kStoppedEarly ? kStoppedNoise : 0);
+    scored_.push_back(survived && trial(row).outcome == Outcome::kScored);
+  }
+  CapStoppedTrials();
+  return gp::ToShortfalls(objective_.values);
+}
+
+// A trial that was stopped as hopeless is among the worst quarter, whatever
+// it showed last.
+void TrainingSet::CapStoppedTrials() {
+  std::vector<double>& scores = objective_.values;
   std::vector<double> finals;
-  for (const int index : selection) {
-    const Observation& trial = *history.results()[index].observation;
-    scored_.push_back(trial.outcome == Outcome::kScored);
-    if (scored_.back()) finals.push_back(trial.score);
-    data_.targets.push_back(trial.outcome == Outcome::kFailed
-                                ? std::numeric_limits<double>::quiet_NaN()
-                                : trial.score);
-    data_.extra_noise.push_back(
-        trial.outcome == Outcome::kStoppedEarly ? kStoppedNoise : 0);
+  for (size_t row = 0; row < scores.size(); ++row) {
+    if (scored_[row]) finals.push_back(scores[row]);
   }
-  if (!finals.empty()) {
-    // A trial that was stopped as hopeless is not among the better half,
-    // whatever it showed last.
-    const auto median = finals.begin() + (std::ssize(finals) - 1) / 2;
-    std::ranges::nth_element(finals, median);
-    for (size_t row = 0; row < selection.size(); ++row) {
-      if (!scored_[row] && data_.targets[row] > *median) {
-        data_.targets[row] = *median;
-      }
-    }
+  if (finals.empty()) return;
+  const auto quartile = finals.begin() + (std::ssize(finals) - 1) / 4;
+  std::ranges::nth_element(finals, quartile);
+  for (size_t row = 0; row < scores.size(); ++row) {
+    if (!scored_[row] && scores[row] > *quartile) scores[row] = *quartile;
   }
-  return gp::WarpScores(data_.targets);
 }
 
 void TrainingSet::EncodeInputs(const History& history,
@@ -111,12 +145,12 @@ void TrainingSet::EncodeInputs(const History& history,
   }
   fingerprints_.resize(kept);
   units_.resize(kept);
-  data_.inputs.resize(kept * encoding_.layout().columns());
+  survival_.inputs.resize(kept * encoding_.layout().columns());
   for (const int index : selection.subspan(kept)) {
     const History::Result& result = history.results()[index];
     fingerprints_.push_back(result.fingerprint);
     units_.push_back(encoding_.ToUnits(result.observation->point));
-    encoding_.AppendFeatures(units_.back(), data_.inputs);
+    encoding_.AppendFeatures(units_.back(), survival_.inputs);
   }
 }
 

@@ -27,20 +27,34 @@ class TrainingSet {
   // Returns false if their outcomes do not differ.
   bool Assign(const History& history, std::span<const int> selection);
 
-  const gp::Dataset& data() const { return data_; }
+  // Every result, with the target 1 if it gave a value and -1 if it failed or
+  // diverged, and the same rows as units.
+  const gp::Dataset& survival() const { return survival_; }
   const std::vector<Units>& units() const { return units_; }
 
-  // Whether a row's score is final, so that it may be the one to beat.
+  // The results that the objective's model sees, and their rows in survival().
+  // Failures are left out once a few trials have worked: as bad values they
+  // would make a cliff, and hide a good region that lies right beside them.
+  const gp::Dataset& objective() const { return objective_; }
+  const std::vector<int>& objective_rows() const { return objective_rows_; }
+  // The inputs that were left out.
+  const std::vector<double>& failed_inputs() const { return failed_inputs_; }
+
+  // Whether a row of objective() is a final score, so may be the one to beat.
   bool IsScored(size_t row) const { return scored_[row]; }
 
  private:
   void EncodeInputs(const History& history, std::span<const int> selection);
+  void CapStoppedTrials();
 
   const Encoding& encoding_;
   std::vector<uint64_t> fingerprints_;
   std::vector<Units> units_;
+  gp::Dataset survival_;
+  gp::Dataset objective_;
+  std::vector<int> objective_rows_;
+  std::vector<double> failed_inputs_;
   std::vector<bool> scored_;
-  gp::Dataset data_;
 };
 
 }  // namespace kriger::search

@@ -38,7 +38,7 @@ TEST(LogExpectedGainTest, MatchesTheIntegralFarPastUnderflow) {
 TEST(LogExpectedGainTest, RisesWithMeanAndVarianceEverywhere) {
   for (const double mean : {-1e6, -30.0, -1.0, 0.0, 1e6}) {
     for (const double variance : {1e-14, 1.0}) {
-      const LogImprovement gain = LogExpectedGain(mean, variance);
+      const LogValue gain = LogExpectedGain(mean, variance);
       EXPECT_TRUE(std::isfinite(gain.value + gain.by_mean + gain.by_variance));
       EXPECT_GT(gain.by_mean, 0);
       EXPECT_GE(gain.by_variance, 0);
@@ -46,9 +46,19 @@ TEST(LogExpectedGainTest, RisesWithMeanAndVarianceEverywhere) {
   }
 }
 
-std::vector<double> Warped(std::vector<double> scores) {
-  EXPECT_TRUE(WarpScores(scores));
-  return scores;
+TEST(LogChanceOfGainTest, IsTheNormalTailOnBothSidesOfTheSeries) {
+  for (const double z : {3.0, 0.0, -19.99, -20.01, -35.0}) {
+    EXPECT_NEAR(LogChanceOfGain(3 * z, 9).value,
+                std::log(std::erfc(-z / std::numbers::sqrt2) / 2), 1e-9);
+  }
+  EXPECT_TRUE(std::isfinite(LogChanceOfGain(-1e6, 1).value));
+}
+
+std::vector<double> Targets(std::vector<double> scores, double log_offset = 0) {
+  EXPECT_TRUE(ToShortfalls(scores));
+  Warped warped;
+  Warp(scores, log_offset, warped);
+  return warped.targets;
 }
 
 TEST(WarpTest, KeepsOrderAndTiesAndStandardizes) {
@@ -60,40 +70,58 @@ TEST(WarpTest, KeepsOrderAndTiesAndStandardizes) {
                                         {0, 1, 1, 1, 1},
                                         {-kMax, -kMax, -kMax, 0, kMax},
                                         {1e-300, 2e-300, 3e-300, 4e-300}}) {
-    const std::vector<double> targets = Warped(scores);
-    for (size_t i = 1; i < scores.size(); ++i) {
-      EXPECT_LE(targets[i - 1], targets[i]);
-      EXPECT_EQ(targets[i - 1] == targets[i], scores[i - 1] == scores[i]);
+    for (const double log_offset : {-5, 0, 5}) {
+      const std::vector<double> targets = Targets(scores, log_offset);
+      for (size_t i = 1; i < scores.size(); ++i) {
+        EXPECT_LE(targets[i - 1], targets[i]);
+        EXPECT_EQ(targets[i - 1] == targets[i], scores[i - 1] == scores[i]);
+      }
+      EXPECT_NEAR(std::accumulate(targets.begin(), targets.end(), 0.0), 0,
+                  1e-12);
+      EXPECT_NEAR(std::inner_product(targets.begin(), targets.end(),
+                                     targets.begin(), 0.0),
+                  static_cast<double>(scores.size()), 1e-12);
     }
-    EXPECT_NEAR(std::accumulate(targets.begin(), targets.end(), 0.0), 0, 1e-12);
-    EXPECT_NEAR(std::inner_product(targets.begin(), targets.end(),
-                                   targets.begin(), 0.0),
-                static_cast<double>(scores.size()), 1e-12);
   }
 }
 
-TEST(WarpTest, ADivergedScoreCountsOnlyByItsRank) {
-  EXPECT_EQ(Warped({1.1, 1.3, -1e50, 1.2, 1.0}),
-            Warped({1.1, 1.3, 0.9, 1.2, 1.0}));
+TEST(WarpTest, NoShortfallDwarfsTheRest) {
+  std::vector<double> scores = {3, 2, 1, -1e300, 1.5};
+  ASSERT_TRUE(ToShortfalls(scores));
+  EXPECT_EQ(scores[4], 1);
+  EXPECT_LT(scores[3], 11);
+}
+
+TEST(WarpTest, OnlyAScoreThatBlewUpIsAFailure) {
+  const auto failures = [](std::vector<double> scores) {
+    FailDiverged(scores);
+    return std::ranges::count_if(
+        scores, [](double score) { return std::isnan(score); });
+  };
+  EXPECT_EQ(failures({-1.1, -1e12, -1.3, -1e50, -1.2}), 2);
+  EXPECT_EQ(failures({-1e-3, -1, -1e3, -1e6, -1e9}), 0);
+  EXPECT_EQ(failures({0, 0, 0, -5}), 0);
+  EXPECT_EQ(failures({1e50, 1.1, 1.2, 1.3}), 0);
+  EXPECT_EQ(failures({-1e-9, -1, -2}), 0);
 }
 
 TEST(WarpTest, FailuresRankBelowTheWorst) {
-  const std::vector<double> targets = Warped({NAN, -1e50, 2, NAN, 3});
+  const std::vector<double> targets = Targets({NAN, -1e50, 2, NAN, 3});
   EXPECT_LT(targets[0], targets[1]);
   EXPECT_EQ(targets[0], targets[3]);
-  EXPECT_LT(Warped({NAN, 5})[0], 0);
+  EXPECT_LT(Targets({NAN, 5})[0], 0);
 }
 
 TEST(WarpTest, EqualOutcomesTeachNothing) {
   for (std::vector<double> scores :
        std::vector<std::vector<double>>{{}, {4}, {4, 4, 4}, {NAN, NAN}}) {
-    EXPECT_FALSE(WarpScores(scores));
+    EXPECT_FALSE(ToShortfalls(scores));
     EXPECT_EQ(scores, std::vector(scores.size(), 0.0));
   }
 }
 
 // Highest at (0.3, 2), which is outside the bounds.
-double Bowl(std::span<const double> x, std::span<double> gradient) {
+double Peak(std::span<const double> x, std::span<double> gradient) {
   gradient[0] = -20 * (x[0] - 0.3);
   gradient[1] = -2 * (x[1] - 2);
   return -10 * std::pow(x[0] - 0.3, 2) - std::pow(x[1] - 2, 2);
@@ -102,7 +130,7 @@ double Bowl(std::span<const double> x, std::span<double> gradient) {
 TEST(MaximizeTest, FindsAMaximumOnABound) {
   std::vector<double> x = {0.9, -5};
   EXPECT_NEAR(
-      Maximize(Bowl, {.lower = {0, 0}, .upper = {1, 1}, .tolerance = 1e-12}, x),
+      Maximize(Peak, {.lower = {0, 0}, .upper = {1, 1}, .tolerance = 1e-12}, x),
       -1, 1e-9);
   EXPECT_NEAR(x[0], 0.3, 1e-5);
   EXPECT_EQ(x[1], 1);
@@ -112,7 +140,7 @@ TEST(MaximizeTest, KeepsToItsBudget) {
   int calls = 0;
   const auto counted = [&](std::span<const double> x, std::span<double> slope) {
     ++calls;
-    return Bowl(x, slope);
+    return Peak(x, slope);
   };
   std::vector<double> x = {0.9, 0};
   Maximize(counted,
@@ -127,11 +155,11 @@ TEST(MaximizeTest, KeepsToItsBudget) {
 
 TEST(MaximizeTest, KeepsTheBestPointWhenTheObjectiveBreaksDown) {
   const auto broken = [](std::span<const double> x, std::span<double> slope) {
-    return x[1] > 0.5 ? NAN : Bowl(x, slope);
+    return x[1] > 0.5 ? NAN : Peak(x, slope);
   };
   std::vector<double> x = {0.9, 0};
   std::vector<double> unused(2);
-  const double start = Bowl(x, unused);
+  const double start = Peak(x, unused);
   const double best = Maximize(
       broken, {.lower = {0, 0}, .upper = {1, 1}, .first_step = 0.1}, x);
   EXPECT_GT(best, start);

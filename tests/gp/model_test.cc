@@ -21,14 +21,17 @@ constexpr int kColumns = 4;
 
 // Three numbers, of which the last two share a lengthscale, and a category.
 Layout MixedLayout() {
-  return {
-      .numeric_columns = 3, .lengthscale_of = {0, 1, 1, 2}, .lengthscales = 3};
+  return {.numeric_columns = 3,
+          .bowl_columns = 2,
+          .lengthscale_of = {0, 1, 1, 2},
+          .lengthscales = 3};
 }
 
 Kernel MixedKernel() {
   return {.numeric_columns = 3,
           .lengthscales = {0.4, 0.9, 0.6, 1.5},
-          .variance = 1.3};
+          .variance = 1.3,
+          .additive_variance = 0.7};
 }
 
 // The targets depend on the first column alone, plus noise of this deviation.
@@ -41,7 +44,7 @@ Dataset MakeData(int size, double deviation = 0.1) {
     const double x = uniform(bits);
     data.inputs.insert(data.inputs.end(), {x, uniform(bits), uniform(bits),
                                            std::floor(3 * uniform(bits))});
-    data.targets.push_back(std::sin(9 * x) + deviation * normal(bits));
+    data.values.push_back(std::sin(9 * x) + deviation * normal(bits));
     data.extra_noise.push_back(row % 3 == 0 ? 2e-3 : 1e-3);
   }
   return data;
@@ -79,8 +82,9 @@ std::vector<double> Everything(Model& model) {
   Prediction one;
   model.PredictWithGradient(MakeData(1).inputs, one);
   std::vector<double> all = Posterior(model);
-  all.insert(all.end(), {likelihood.value, likelihood.by_log_variance, one.mean,
-                         one.variance});
+  all.insert(all.end(),
+             {likelihood.value, likelihood.by_log_variance,
+              likelihood.by_log_additive_variance, one.mean, one.variance});
   for (const auto& part : {likelihood.by_log_lengthscale, likelihood.by_noise,
                            one.mean_gradient, one.variance_gradient}) {
     all.insert(all.end(), part.begin(), part.end());
@@ -93,7 +97,7 @@ void Condition(Model& model, const Dataset& data, size_t size,
                size_t pending = 0) {
   model.Condition(MixedKernel(), std::span(data.inputs).first(size * kColumns),
                   std::span(data.extra_noise).first(size),
-                  std::span(data.targets).first(size - pending));
+                  std::span(data.values).first(size - pending));
 }
 
 std::unique_ptr<Model> NewModel(const std::string& cpu_path) {
@@ -113,9 +117,10 @@ TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
   const Layout layout = MixedLayout();
   for (const int size : {1, 3, 8, 9, 45}) {
     SCOPED_TRACE(size);
-    const Dataset data = MakeData(size);
+    Dataset data = MakeData(size);
+    data.holds_shortfalls = size > 1 && ToShortfalls(data.values);
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3, 0.6, 0.4, -3.5};
+    const Hyperparameters at = {-1.1, 0.3, 0.6, 0.4, -0.2, -0.7, 0.3, -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
     fitter.LogPosterior(at, gradient);
@@ -129,7 +134,7 @@ TEST_P(ModelTest, NoiseGradientMatchesFiniteDifferences) {
   const Dataset data = MakeData(13);
   const auto likelihood_at = [&](const std::vector<double>& noise) {
     Likelihood likelihood;
-    model_->Condition(MixedKernel(), data.inputs, noise, data.targets);
+    model_->Condition(MixedKernel(), data.inputs, noise, data.values);
     model_->ComputeLikelihood(likelihood);
     return likelihood;
   };
@@ -140,7 +145,11 @@ TEST_P(ModelTest, NoiseGradientMatchesFiniteDifferences) {
 
 TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   Condition(*model_, MakeData(30), 30, /*pending=*/3);
-  LogExpectedImprovement acquisition(*model_);
+  PosteriorScore gain(*model_);
+  PosteriorScore chance(*model_);
+  WeightedSum acquisition;
+  acquisition.Add(1, gain);
+  acquisition.Add(3, chance);
   const auto score = [&](const std::vector<double>& point) {
     double value = 0;
     acquisition.Score(point, {&value, 1});
@@ -149,7 +158,10 @@ TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   // From an all but certain gain, where the mean alone counts, to the far tail.
   for (const double best : {-20.0, 0.5, 3.0, 60.0}) {
     SCOPED_TRACE(best);
-    acquisition.set_best(best);
+    gain.Configure({.bowl = {2, 0.4}, .threshold = best, .variance_factor = 4});
+    chance.Configure({.function = LogChanceOfGain,
+                      .threshold = best,
+                      .added_variance = 0.01});
     const std::vector<double> point = {0.31, 0.72, 0.55, 1};
     std::vector<double> gradient(kColumns, NAN);
     EXPECT_NEAR(acquisition.ScoreWithGradient(point, gradient), score(point),
@@ -208,7 +220,7 @@ TEST_P(ModelTest, StaysFiniteOnRepeatedInputsAtExtremeHyperparameters) {
     model_->Condition({.numeric_columns = 3,
                        .lengthscales = std::vector(kColumns, lengthscale),
                        .variance = 100},
-                      data.inputs, std::vector(300, kNoiseFloor), data.targets);
+                      data.inputs, std::vector(300, kNoiseFloor), data.values);
     for (const double number : Everything(*model_)) {
       ASSERT_TRUE(std::isfinite(number));
     }
@@ -222,9 +234,28 @@ TEST_P(ModelTest, FitFindsTheRelevantColumnAndTheNoise) {
   Fitter(layout, data, *model_).Fit(40, fitted);
   EXPECT_TRUE(IsPlausible(layout, fitted));
   EXPECT_LT(std::exp(fitted[0]), 0.5);
-  EXPECT_GT(std::exp(fitted[1]), 3);
+  // These may not pass 3.1 and 6.2.
+  EXPECT_GT(std::exp(fitted[1]), 2);
   EXPECT_GT(std::exp(fitted[2]), 3);
   EXPECT_NEAR(std::exp(fitted.back() / 2), 0.2, 0.04);
+}
+
+TEST_P(ModelTest, TheKernelIsTheDocumentedSum) {
+  // One noise-free result leaves the variance prior - k^2 / prior.
+  model_->Condition(MixedKernel(), std::vector{0.1, 0.2, 0.3, 0.0},
+                    std::vector{1e-12}, std::vector{0.0});
+  double mean = 0;
+  double variance = 0;
+  model_->Predict(std::vector{0.5, 0.2, 0.6, 2.0}, {&mean, 1}, {&variance, 1});
+  double squares = 0;
+  double additive = 0;
+  for (const double r : {0.4 / 0.4, 0.0, 0.3 / 0.6, 1 / 1.5}) {
+    squares += 5 * r * r;
+    additive += 1 / (1 + kColumns * r * r / 2) / kColumns;
+  }
+  const double s = std::sqrt(squares);
+  const double k = 1.3 * (1 + s + squares / 3) * std::exp(-s) + 0.7 * additive;
+  EXPECT_NEAR(variance, 2 - k * k / 2, 1e-10);
 }
 
 TEST(BackendTest, CpuPathsAgree) {

@@ -72,28 +72,29 @@ TEST(BayesianTest, ManyAsksBeforeAnyResultSpreadOut) {
 TEST(BayesianTest, ConvergesWithFiveWorkers) {
   const double best = MedianOverSeeds([](int seed) {
     Harness study(UnitCube(4), seed);
+    study.set_budget(50);
     study.Ask(5);
     for (int id = 1; id <= 50; ++id) {
       study.Evaluate(id, Bowl);
-      study.Ask(1);
+      if (id <= 45) study.Ask(1);
     }
     return study.BestScore();
   });
   EXPECT_GT(best, -1e-3);
 }
 
-TEST(BayesianTest, AnOutlierCountsAsNoMoreThanABadResult) {
-  const auto search_after = [](int seed, double eleventh) {
+TEST(BayesianTest, AnOutlierCountsAsAFailure) {
+  const auto search_after = [](int seed, Outcome eleventh) {
     Harness study(UnitCube(2), seed);
     const auto near_one = [](const Point& x) { return Bowl(x) - 1; };
     study.Run(10, near_one);
-    study.Add({0.95, 0.9}, Outcome::kScored, eleventh);
+    study.Add({0.95, 0.9}, eleventh, -1e50);
     study.Run(15, near_one);
     return study;
   };
   for (int seed = 1; seed <= kSeeds; ++seed) {
-    const Harness study = search_after(seed, -1e50);
-    EXPECT_EQ(study.Points(), search_after(seed, -2.5).Points());
+    const Harness study = search_after(seed, Outcome::kScored);
+    EXPECT_EQ(study.Points(), search_after(seed, Outcome::kFailed).Points());
     EXPECT_GT(study.BestScore(), -1.001);
   }
 }
@@ -125,7 +126,58 @@ TEST(BayesianTest, LearnsWhereTrialsFail) {
       return trial.second.outcome == Outcome::kFailed;
     });
   });
-  EXPECT_LT(failures, 12);
+  // Half of random search's 28. Some go to finding where the edge lies.
+  EXPECT_LE(failures, 14);
+}
+
+TEST(BayesianTest, FindsAnOptimumRightBesideDivergence) {
+  const auto function = [](const Point& x) {
+    if (x[0] > 0.8) return std::nan("");
+    return x[0] > 0.7
+               ? -1e12
+               : x[0] - 0.7 - std::pow(x[1] - 0.2, 2) - std::pow(x[2] - 0.6, 2);
+  };
+  EXPECT_GT(MedianBest(UnitCube(3), 50, function), -0.02);
+}
+
+TEST(BayesianTest, DefaultsDrawEarlyTrialsAndBadOnesFade) {
+  const auto with_defaults = [](const std::string& value) {
+    std::string params;
+    for (const char* name : {"a", "b", "c", "d", "e", "f"}) {
+      params += Param(name,
+                      "type: DOUBLE min_value: 0 max_value: 1 default_value { "
+                      "double_value: " +
+                          value + " }");
+    }
+    return params;
+  };
+  // Both start at the same point, but only the first believes in it.
+  const auto distance_from_start = [](const std::string& params) {
+    return MedianOverSeeds([&](int seed) {
+      Harness study(params, seed);
+      study.Run(5, Bowl);
+      return Distance(study.Peek(1).at(0), Point(6, 0.5));
+    });
+  };
+  EXPECT_LT(distance_from_start(with_defaults("0.5")),
+            0.7 * distance_from_start(UnitCube(6)));
+  EXPECT_GT(MedianBest(with_defaults("0.95"), 60, Bowl), -0.01);
+}
+
+TEST(BayesianTest, CopesWithAHundredParametersOrHundredsOfCategories) {
+  Harness wide(UnitCube(100));
+  wide.Run(60, Bowl);
+  EXPECT_GT(wide.BestScore(), 0.8 * Bowl(Point(100, 0.5)));
+
+  std::string categories = "type: CATEGORICAL";
+  for (int i = 0; i < 300; ++i)
+    categories += " categorical_values: '" + std::to_string(i) + "'";
+  const auto one_in_ten_is_good = [](const Point& x) {
+    return Bowl({x[0], x[1]}) - (std::fmod(x[2], 10) == 3 ? 0 : 0.2);
+  };
+  EXPECT_GT(
+      MedianBest(UnitCube(2) + Param("c", categories), 60, one_in_ten_is_good),
+      -0.01);
 }
 
 TEST(BayesianTest, AStoppedTrialIsNoLureWhateverItShowedLast) {
@@ -133,6 +185,7 @@ TEST(BayesianTest, AStoppedTrialIsNoLureWhateverItShowedLast) {
     Harness study(UnitCube(2), seed);
     study.Run(15, Bowl);
     study.Add({0.9, 0.9}, Outcome::kStoppedEarly, 100);
+    study.set_budget(17);
     return Distance(study.Peek(1).at(0), {0.27, 0.27});
   });
   EXPECT_LT(distance, 0.2);

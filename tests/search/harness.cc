@@ -5,6 +5,7 @@
 #include <limits>
 #include <random>
 
+#include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/numbers.h"
 #include "gtest/gtest.h"
@@ -15,8 +16,6 @@
 namespace kriger::search {
 namespace {
 
-constexpr int kBudget = 1000000;
-
 v1::HyperparameterSpec MakeSpec(const std::string& params, int64_t seed,
                                 Algorithm algorithm) {
   v1::StudyConfig config;
@@ -24,7 +23,7 @@ v1::HyperparameterSpec MakeSpec(const std::string& params, int64_t seed,
   spec = test::ParseProto<v1::HyperparameterSpec>(params);
   spec.set_seed(seed);
   spec.set_algorithm(algorithm);
-  spec.set_max_trials(kBudget);
+  spec.set_max_trials(1000000);
   test::Unwrap(Normalize(config));
   return config.hyperparameters();
 }
@@ -98,7 +97,7 @@ double Harness::BestScore() const {
 std::vector<Point> Harness::Peek(int count) {
   return searcher_->Suggest({.count = count,
                              .next_trial_id = next_id_,
-                             .remaining_trials = kBudget - next_id_ + 1});
+                             .remaining_trials = budget_ - next_id_ + 1});
 }
 
 std::vector<int64_t> Harness::Ask(int count) {
@@ -146,6 +145,8 @@ void Harness::Forget(int64_t id) {
 }
 
 int Harness::Run(int trials, const Function& function) {
+  const int64_t usual_budget = std::exchange(budget_, next_id_ - 1 + trials);
+  const absl::Cleanup restore = [&] { budget_ = usual_budget; };
   for (int done = 0; done < trials; ++done) {
     const std::vector<int64_t> ids = Ask(1);
     if (ids.empty()) return done;

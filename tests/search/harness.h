@@ -48,6 +48,8 @@ class Harness {
   std::vector<Point> Points() const;
   double BestScore() const;
 
+  void set_budget(int64_t trials) { budget_ = trials; }
+
   // What the searcher would suggest; no trial is made.
   std::vector<Point> Peek(int count);
   // Makes pending trials, and returns their ids.
@@ -57,7 +59,8 @@ class Harness {
   int64_t Add(const Point& point, Outcome outcome, double score = 0);
   void Forget(int64_t id);
 
-  // Asks and tells in turn. Returns how many trials there was room for.
+  // Asks and tells in turn, as the last trials of the budget. Returns how many
+  // trials there was room for.
   int Run(int trials, const Function& function);
 
   // Makes the searcher anew, and gives it the trials in a shuffled order.
@@ -71,6 +74,7 @@ class Harness {
   std::map<std::string, int> uses_;
   int64_t next_id_ = 1;
   int64_t ended_ = 0;
+  int64_t budget_ = 100000;
 };
 
 }  // namespace kriger::search

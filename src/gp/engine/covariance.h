@@ -10,7 +10,7 @@
 
 namespace kriger::gp::engine {
 
-// With s^2 = 5 r^2, the kernel's "slope" is -2 dk/d(s^2), which is
+// With s^2 = 5 r^2, the Matern part's "slope" is -2 dk/d(s^2), which is
 // variance (1 + s) exp(-s) / 3. Every derivative is a sum of slopes times
 // differences, and has no singularity at s = 0.
 class Covariance {
@@ -24,40 +24,53 @@ class Covariance {
 
   // Fills columns [begin, end) of `panel` with the kernel, or its slope,
   // between the loaded points and those inputs. Both bounds are multiples of
-  // kLanes; columns past the last input get 0.
+  // kLanes; values past the last input are 0.
   void Values(Index begin, Index end, Panel& panel) const;
   void Slopes(Index begin, Index end, Panel& panel) const;
 
-  // Adds to each column's sum its share of s^2, times `weights`, over the
-  // loaded points and inputs [begin, end).
-  void AddWeightedShares(Index begin, Index end, const Panel& weights,
-                         std::span<double> sums) const;
+  // For the loaded points and inputs [begin, end): adds to each column's sum
+  // the derivative of sum(weights * k) by the logarithm of its lengthscale.
+  // Returns the sum of the weights times the additive part of k.
+  double AddDerivatives(Index begin, Index end, const Panel& weights,
+                        const Panel& slopes, std::span<double> sums) const;
 
   // The kernel and its slope between one point and every input.
   void ValuesAndSlopes(std::span<const double> point,
                        Eigen::Ref<Eigen::ArrayXd> values,
                        Eigen::Ref<Eigen::ArrayXd> slopes) const;
 
-  // The gradient at `point` of sum_i w_i k(point, input i), given each w_i
-  // times its slope.
+  // The gradient at `point` of sum_i weights_i k(point, input i).
   void Gradient(std::span<const double> point,
-                const Eigen::Ref<const Eigen::ArrayXd>& weighted_slopes,
+                const Eigen::Ref<const Eigen::ArrayXd>& weights,
+                const Eigen::Ref<const Eigen::ArrayXd>& slopes,
                 std::span<double> gradient) const;
 
  private:
   // Column `column`'s share of s^2, given its scaled differences.
   template <typename Differences>
-  auto CategoricalShare(Index column, const Differences& differences) const {
-    return differences.square().min(scales_[column] * scales_[column]);
+  auto Share(Index column, const Differences& differences) const {
+    return differences.square().min(largest_shares_[column]);
   }
-  template <typename Function>
-  void Fill(Index begin, Index end, const Function& of_distance,
-            Panel& panel) const;
+  // A column's term of the additive part, as a fraction of its most.
+  template <typename Shares>
+  auto Closeness(const Shares& shares) const {
+    return (1 + sharpness_ * shares).inverse();
+  }
+  // Puts s^2 in `panel`, and the sum of the closenesses in `additive_`.
+  template <bool kAdditive>
   void SquaredDistances(Index tile, Panel& panel) const;
 
   Index size_ = 0;
   Index numeric_ = 0;
   double variance_ = 1;
+  // Of each column's term of the additive part.
+  double term_variance_ = 0;
+  // d / 10, which turns a share of s^2 into d r^2 / 2.
+  double sharpness_ = 1;
+  // Two categories differ by 1, however far apart their numbers are.
+  Eigen::ArrayXd largest_shares_;
+  // Scratch space.
+  mutable Panel additive_;
   // sqrt(5) / lengthscale. Inputs and points are stored times this.
   Eigen::ArrayXd scales_;
   Eigen::ArrayXXd inputs_;

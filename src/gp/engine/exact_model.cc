@@ -72,11 +72,12 @@ class ExactModel final : public Model {
     factor_.SolveTransposed(k);
 
     prediction.variance_gradient.resize(columns());
-    k.array() *= -2 * slopes.array();
-    covariance_.Gradient(point, k.array(), prediction.variance_gradient);
+    k *= -2;
+    covariance_.Gradient(point, k.array(), slopes.array(),
+                         prediction.variance_gradient);
     prediction.mean_gradient.resize(columns());
-    slopes.array() *= alpha_.head(size()).array();
-    covariance_.Gradient(point, slopes.array(), prediction.mean_gradient);
+    covariance_.Gradient(point, alpha_.head(size()).array(), slopes.array(),
+                         prediction.mean_gradient);
   }
 
   // Any derivative is sum(W * dK) / 2, where W = alpha alpha' - K^-1. As c
@@ -87,12 +88,17 @@ class ExactModel final : public Model {
                          n * std::log(2 * std::numbers::pi)) /
                        2;
     likelihood.by_log_lengthscale.assign(columns(), 0);
+    likelihood.by_log_additive_variance = 0;
     likelihood.by_noise.resize(size());
+    likelihood.by_target.resize(size());
+    Eigen::VectorXd::Map(likelihood.by_target.data(), size()) =
+        -alpha_.head(size());
     for (Index first = 0; first < size(); first += kLanes) {
       AddPanelToGradient(first, likelihood);
     }
-    // Here dK = K - diag(noise), and sum(W * K) = misfit - n.
-    likelihood.by_log_variance = (misfit_ - n) / 2;
+    // Here dK is K less its other two parts, and sum(W * K) = misfit - n.
+    likelihood.by_log_variance =
+        (misfit_ - n) / 2 - likelihood.by_log_additive_variance;
     for (Index i = 0; i < size(); ++i) {
       likelihood.by_log_variance -= noise_[i] * likelihood.by_noise[i];
     }
@@ -103,8 +109,8 @@ class ExactModel final : public Model {
   Index columns() const { return std::ssize(kernel_.lengthscales); }
 
   double VarianceLeft(double explained) const {
-    return std::max(kernel_.variance - explained,
-                    kLeastVariance * kernel_.variance);
+    const double prior = kernel_.variance + kernel_.additive_variance;
+    return std::max(prior - explained, kLeastVariance * prior);
   }
 
   Index CountUnchanged(const Kernel& kernel, std::span<const double> inputs,
@@ -179,11 +185,10 @@ class ExactModel final : public Model {
     }
     LoadInputs(first);
     covariance_.Slopes(first, end, slopes_);
-    w *= slopes_.middleCols(first, end - first);
     // Other entries also stand for their mirror images, cancelling the half.
     w.leftCols<kLanes>() *= 0.5;
-    covariance_.AddWeightedShares(first, end, panel_,
-                                  likelihood.by_log_lengthscale);
+    likelihood.by_log_additive_variance += covariance_.AddDerivatives(
+        first, end, panel_, slopes_, likelihood.by_log_lengthscale);
   }
 
   Kernel kernel_;

@@ -1,0 +1,40 @@
+#include "search/appetite.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kriger::search {
+namespace {
+
+// A model that is fitted to the trials it chose is too sure of itself, and most
+// regret comes from the few runs that settle in the wrong place. So half of the
+// trials doubt it, until too few are left to follow up a discovery.
+constexpr double kBoldShare = 0.5;
+constexpr double kBoldness = 3;
+constexpr double kBoldUntil = 0.85;
+
+// At first the model is unsure of nearly everything, and doubt is no guide.
+constexpr double kFirstBoldness = 0.7;
+constexpr double kLastBoldness = 1.1;
+
+// The margin keeps early trials from polishing. It shrinks to nothing over the
+// budget, or over this many trials of a longer one.
+constexpr double kFirstMargin = 0.15;
+constexpr double kLongestSchedule = 100;
+
+}  // namespace
+
+Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
+  const auto trials = static_cast<double>(made);
+  const double budget =
+      trials + static_cast<double>(std::max<int64_t>(remaining, 1));
+  const double progress =
+      std::min(trials / std::min(budget, kLongestSchedule), 1.0);
+  const bool bold =
+      random.Uniform() < kBoldShare && trials < kBoldUntil * budget;
+  return {.boldness = std::lerp(kFirstBoldness, kLastBoldness, progress) *
+                      (bold ? kBoldness : 1),
+          .margin = kFirstMargin * (1 - progress)};
+}
+
+}  // namespace kriger::search
