@@ -1,0 +1,1 @@
+"""The optimizers that are compared, each behind `optimizer.Optimizer`."""
