@@ -1,6 +1,5 @@
 """Running and steering a study, with the output in a pipe."""
 
-import os
 import re
 import signal
 import sys
@@ -242,5 +241,5 @@ def test_delete_keeps_folders_unless_told(kriger, sweep, flags):
 
 
 def test_closed_standard_descriptors_do_no_harm(kriger, sweep):
-    kriger("run", sweep(), preexec_fn=lambda: os.closerange(0, 3))
+    kriger.run(["sh", "-c", 'exec kriger run "$0" <&- >&- 2>&-', sweep()])
     assert sweep.state() == "COMPLETED"

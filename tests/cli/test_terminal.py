@@ -1,6 +1,5 @@
 """`kriger run` on a pseudo-terminal."""
 
-import fcntl
 import os
 import re
 import select
@@ -20,14 +19,12 @@ class Terminal:
         self._output = b""
         self.fd, inner = os.openpty()
         termios.tcsetwinsize(self.fd, (24, 100))
-        self.process = kriger.popen(
-            *args,
+        self.process = kriger.start(
+            ["setsid", "--ctty", kriger.program, *args],
             env={"TERM": "xterm", **(env or {})},
             stdin=inner,
             stdout=inner,
             stderr=inner,
-            start_new_session=True,
-            preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
         )
         os.close(inner)
 

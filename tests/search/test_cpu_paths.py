@@ -2,7 +2,6 @@
 
 import os
 import platform
-import resource
 import shutil
 import signal
 import subprocess
@@ -22,9 +21,8 @@ x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-
 def run(program=PROBE, cpu="", emulate=None):
     emulator = ["qemu-x86_64", "-cpu", emulate] if emulate else []
     return subprocess.run(
-        [*emulator, program],
+        ["sh", "-c", 'ulimit -c 0; exec "$@"', "sh", *emulator, program],
         env={**os.environ, "KRIGER_CPU": cpu},
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)),
         capture_output=True,
         text=True,
     )
