@@ -56,6 +56,7 @@ TEST(BayesianTest, TenAsksWithNoTellAreClearlySeparated) {
       Harness study(UnitCube(dimensions), seed);
       study.Run(10, Bowl);
       std::vector<Point> points;
+      points.reserve(10);
       for (int i = 0; i < 10; ++i) {
         points.push_back(study.trials().at(study.Ask(1).at(0)).point);
       }
