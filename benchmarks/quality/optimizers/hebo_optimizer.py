@@ -10,9 +10,24 @@ import numpy as np
 import torch
 from hebo.design_space.design_space import DesignSpace
 from hebo.optimizers.hebo import HEBO
+from pymoo.core.mixed import MixedVariableDuplicateElimination
 
 from quality.optimizers.optimizer import Optimizer, Problem
 from quality.space import Parameter, Params
+
+
+def _mark_duplicates(_: Any, members: Any, others: Any, is_duplicate: Any) -> Any:
+    """pymoo's answer, by hashing. Comparing all pairs takes half of HEBO's time."""
+    seen = {frozenset(other.X.items()) for other in (() if others is None else others)}
+    for index in reversed(range(len(members))):
+        key = frozenset(members[index].X.items())
+        is_duplicate[index] |= key in seen
+        if others is None:
+            seen.add(key)
+    return is_duplicate
+
+
+MixedVariableDuplicateElimination._do = _mark_duplicates
 
 
 def _entry(p: Parameter) -> dict[str, Any]:
