@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,7 @@ struct Observation {
     kPending,
     // Ended with `score`.
     kScored,
-    // Stopped early as hopeless: `score` is the last one seen, not a final one.
+    // Stopped early as hopeless: `score` is a forecast of the final one.
     kStoppedEarly,
     // Crashed, diverged or timed out, through its parameters.
     kFailed,
@@ -36,6 +37,10 @@ struct Observation {
   double score = 0;
   // Rises with each trial that ends; 0 while pending.
   int64_t end_order = 0;
+  // For a forecast: the score that it had one chance in six of passing, which
+  // is one deviation up on any scale. Unset if nothing is known but the last
+  // score seen, which `score` then holds.
+  std::optional<double> optimistic_score = std::nullopt;
 };
 
 struct SuggestRequest {
