@@ -17,7 +17,8 @@ function(kriger_engine path)
   set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${exports})
   target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/modules/gp)
-  target_compile_options(${target} PRIVATE -O3 -ffp-contract=fast -fno-math-errno ${ARGN})
+  target_compile_options(${target} PRIVATE -O3 -ffp-contract=fast -fno-math-errno
+                         -fno-trapping-math ${ARGN})
   target_link_libraries(${target} PRIVATE Eigen3::Eigen)
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   add_dependencies(kriger_gp ${target})
@@ -27,4 +28,8 @@ endfunction()
 kriger_engine(plain)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   kriger_engine(avx2 -mavx2 -mfma)
+  # GCC 12 takes the deliberately undefined operands in its own AVX-512 headers
+  # for mistakes.
+  kriger_engine(avx512 -mavx512f -mavx512dq -mfma -mprefer-vector-width=512
+                $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-uninitialized>)
 endif()

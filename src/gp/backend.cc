@@ -61,6 +61,10 @@ std::vector<std::string> SupportedCpuPaths() {
   __builtin_cpu_init();
   // This also checks that the system saves the wide registers.
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    if (__builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq")) {
+      return {"avx512", "avx2", "plain"};
+    }
     return {"avx2", "plain"};
   }
 #endif
@@ -79,6 +83,7 @@ absl::StatusOr<Backend> Backend::Load(const std::string& cpu_path) {
     return absl::FailedPreconditionError(absl::StrCat(
         "KRIGER_CPU cannot be '", Abbreviate(cpu_path, 40), "'",
         cpu_path == "avx2" ? ", for this CPU lacks AVX2 or FMA" : "",
+        cpu_path == "avx512" ? ", for this CPU lacks AVX-512" : "",
         ": set it to ", absl::StrJoin(supported, " or "), ", or unset it"));
   }
   const std::string file = absl::StrCat("libkriger_gp_", cpu_path, ".so");

@@ -13,7 +13,7 @@
 
 namespace kriger::gp {
 
-// The CPU paths that can run here, fastest first: "avx2", "plain".
+// The CPU paths that can run here, fastest first: "avx512", "avx2", "plain".
 std::vector<std::string> SupportedCpuPaths();
 
 // A loaded engine. It stays loaded until the process ends.

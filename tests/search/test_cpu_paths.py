@@ -13,7 +13,8 @@ from support.paths import BUILD_DIR
 
 PROBE = BUILD_DIR / "tests/search_probe"
 LIBRARIES = sorted((BUILD_DIR / "lib").glob("libkriger_gp_*.so"))
-HAS_AVX2 = {"avx2", "fma"} <= set(Path("/proc/cpuinfo").read_text().split())
+CPU_FLAGS = set(Path("/proc/cpuinfo").read_text().split())
+NEEDS = {"avx512": {"avx512f", "avx512dq"}, "avx2": {"avx2", "fma"}, "plain": set()}
 
 x86_only = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 
@@ -50,7 +51,8 @@ def skip_if_installed():
 
 
 def test_the_fastest_path_is_the_default():
-    assert path_that_solved(run()) == ("avx2" if HAS_AVX2 else "plain")
+    fastest = next(path for path, flags in NEEDS.items() if flags <= CPU_FLAGS)
+    assert path_that_solved(run()) == fastest
 
 
 @pytest.mark.parametrize("cpu", ["plain", "PLAIN"])
@@ -125,6 +127,12 @@ def test_avx2_is_refused_on_a_cpu_without_it():
     result = run(cpu="avx2", emulate="Nehalem")
     assert result.returncode == 1
     assert "this CPU lacks AVX2" in result.stderr
+
+
+@x86_only
+def test_a_cpu_without_avx512_gets_avx2():
+    assert path_that_solved(run(emulate="Haswell")) == "avx2"
+    assert "this CPU lacks AVX-512" in run(cpu="avx512", emulate="Haswell").stderr
 
 
 @x86_only

@@ -10,6 +10,8 @@ namespace kriger::gp::engine {
 // A row's bits depend only on the rows above it, so a factor that was built up
 // over many calls equals one that was made at once. Eigen's LLT cannot promise
 // that, and its solver allocates and repacks the factor on every call.
+//
+// Every bound below is a multiple of kTile.
 class Cholesky {
  public:
   // Makes room for `capacity` rows, keeping those there are.
@@ -21,19 +23,25 @@ class Cholesky {
   void SetRows(Index first, const Lanes& noise, Panel& panel);
 
   // In each lane, solves L x = b or L' x = b in place, for the diagonal block
-  // [begin, end) of L. Both bounds are multiples of kLanes.
+  // [begin, end) of L.
   void Solve(Index begin, Index end, Panel& panel) const;
   void SolveTransposed(Index begin, Index end, Panel& panel) const;
 
-  // The same for one vector, with as many leading rows as it has entries.
-  void Solve(Eigen::Ref<Eigen::VectorXd> vector) const;
-  void SolveTransposed(Eigen::Ref<Eigen::VectorXd> vector) const;
+  // The same for the entries [0, end) of one vector.
+  void Solve(Index end, Eigen::ArrayXd& vector) const;
+  void SolveTransposed(Index end, Eigen::ArrayXd& vector) const;
 
   // Of the leading `size` rows and columns of L L'.
   double LogDeterminant(Index size) const;
 
  private:
-  Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor> lower_;
+  // Where the rows [tile, tile + kTile) start in `strips_`.
+  static Index StripOf(Index tile) { return tile * (tile / kTile + 1) / 2; }
+
+  // The factor as strips of kTile rows, each up to the end of its diagonal
+  // block: L(tile + t, k) is strips_(t, StripOf(tile) + k). A solve then reads
+  // memory from front to back.
+  Eigen::Array<double, kTile, Eigen::Dynamic> strips_;
   Eigen::ArrayXd inverse_diagonal_;
 };
 

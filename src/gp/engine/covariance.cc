@@ -1,17 +1,35 @@
 #include "gp/engine/covariance.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+
+#include "gp/engine/decay.h"
 
 namespace kriger::gp::engine {
 namespace {
 
-// Beyond this s the kernel is under 1e-40. Going on would only lead to
-// subnormal products, which are many times slower.
-constexpr double kFarthest = 100;
-
 constexpr double kThird = 1.0 / 3;
+
+// A product of this many denominators cannot overflow.
+constexpr Index kFractionsPerDivision = 16;
+
+// Replaces s^2 by the whole kernel. The compiler vectorizes these loops.
+void ToValues(double variance, double term_variance, Index count,
+              const double* __restrict closeness, double* __restrict values) {
+  for (Index i = 0; i < count; ++i) {
+    const double s = std::sqrt(values[i]);
+    values[i] = variance * (1 + s * (1 + kThird * s)) * Decay(s) +
+                term_variance * closeness[i];
+  }
+}
+
+// Replaces s^2 by the slope.
+void ToSlopes(double variance, Index count, double* slopes) {
+  for (Index i = 0; i < count; ++i) {
+    const double s = std::sqrt(slopes[i]);
+    slopes[i] = kThird * variance * (1 + s) * Decay(s);
+  }
+}
 
 }  // namespace
 
@@ -25,134 +43,157 @@ void Covariance::SetInputs(const Kernel& kernel, std::span<const double> inputs,
       std::sqrt(5.0) / Eigen::ArrayXd::Map(kernel.lengthscales.data(), columns);
   term_variance_ = kernel.additive_variance / static_cast<double>(columns);
   sharpness_ = 0.1 * static_cast<double>(columns);
-  largest_shares_ = scales_.square();
-  largest_shares_.head(numeric_).setConstant(HUGE_VAL);
-  if (inputs_.rows() < Padded(size_) || inputs_.cols() != columns) {
-    inputs_.conservativeResize(CapacityFor(Padded(size_)), columns);
+  if (input_rows_.rows() < Padded(size_) || input_rows_.cols() != columns) {
+    const Index capacity = CapacityFor(Padded(size_));
+    input_rows_.conservativeResize(capacity, columns);
+    input_columns_.conservativeResize(columns, capacity);
     points_.resize(kLanes, columns);
-    additive_.resize(kLanes, inputs_.rows());
+    point_slopes_.resize(capacity);
+    scratch_.resize(kLanes, capacity);
   }
-  for (Index row = unchanged; row < size_; ++row) {
-    inputs_.row(row) =
-        Eigen::ArrayXd::Map(&inputs[row * columns], columns) * scales_;
+  for (Index row = unchanged; row < Padded(size_); ++row) {
+    for (Index column = 0; column < columns; ++column) {
+      input_rows_(row, column) = input_columns_(column, row) =
+          row < size_ ? inputs[row * columns + column] * scales_[column] : 0;
+    }
   }
-  inputs_.middleRows(size_, Padded(size_) - size_).setZero();
 }
 
 void Covariance::Load(std::span<const double> points) {
-  const Index columns = scales_.size();
-  const Index count = std::min<Index>(kLanes, std::ssize(points) / columns);
+  const Index count = std::min<Index>(kLanes, std::ssize(points) / columns());
+  if (count < kLanes) points_.setZero();
   for (Index lane = 0; lane < count; ++lane) {
-    points_.row(lane) =
-        Eigen::ArrayXd::Map(&points[lane * columns], columns) * scales_;
-  }
-  points_.bottomRows(kLanes - count).setZero();
-}
-
-// Differences are taken directly. Expanding them into a matrix product would
-// cancel digits just where it matters, between neighbours.
-template <bool kAdditive>
-void Covariance::SquaredDistances(Index tile, Panel& panel) const {
-  for (Index pair = tile; pair < tile + kTile; pair += 2) {
-    std::array<Lanes, 2> sums = {Lanes::Zero(), Lanes::Zero()};
-    std::array<Lanes, 2> closenesses = sums;
-    for (Index column = 0; column < scales_.size(); ++column) {
-      for (int t = 0; t < 2; ++t) {
-        const Lanes shares =
-            Share(column, points_.col(column) - inputs_(pair + t, column));
-        sums[t] += shares;
-        if constexpr (kAdditive) closenesses[t] += Closeness(shares);
-      }
-    }
-    for (int t = 0; t < 2; ++t) {
-      panel.col(pair + t) = sums[t];
-      if constexpr (kAdditive) additive_.col(pair + t) = closenesses[t];
+    for (Index column = 0; column < columns(); ++column) {
+      points_(lane, column) =
+          points[lane * columns() + column] * scales_[column];
     }
   }
 }
 
-namespace {
-
-// Columns [begin, end) of a panel as one array.
-auto Flat(Panel& panel, Index begin, Index end) {
-  return Eigen::ArrayXd::MapAligned(panel.col(begin).data(),
-                                    kLanes * (end - begin));
-}
-
-}  // namespace
-
-void Covariance::Values(Index begin, Index end, Panel& panel) const {
-  for (Index tile = begin; tile < end; tile += kTile) {
-    SquaredDistances</*kAdditive=*/true>(tile, panel);
+// Differences are taken directly: expanding them into a matrix product would
+// cancel digits just where it matters, between neighbours. The fractions are
+// put over a common denominator, as dividing takes ten times a multiplication.
+template <typename Differences>
+inline void Covariance::Compare(const Differences& differences, Lanes& squared,
+                                Lanes& closeness) const {
+  squared.setZero();
+  closeness.setZero();
+  for (Index first = 0; first < columns(); first += kFractionsPerDivision) {
+    Lanes numerator = Lanes::Zero();
+    Lanes denominator = Lanes::Ones();
+    const Index end = std::min(first + kFractionsPerDivision, columns());
+    for (Index column = first; column < end; ++column) {
+      const Lanes share = Share(column, differences(column));
+      const Lanes divisor = 1 + sharpness_ * share;
+      squared += share;
+      numerator = numerator * divisor + denominator;
+      denominator *= divisor;
+    }
+    closeness += numerator / denominator;
   }
-  auto s = Flat(panel, begin, end);
-  s = s.sqrt().min(kFarthest);
-  s = variance_ * (1 + s * (1 + kThird * s)) * (-s).exp() +
-      term_variance_ * Flat(additive_, begin, end);
-  if (end > size_) panel.middleCols(size_, end - size_).setZero();
 }
 
-void Covariance::Slopes(Index begin, Index end, Panel& panel) const {
-  for (Index tile = begin; tile < end; tile += kTile) {
-    SquaredDistances</*kAdditive=*/false>(tile, panel);
+[[gnu::flatten]] void Covariance::Values(Index end, Panel& panel) {
+  const Index count = std::min(end, size_);
+  for (Index i = 0; i < count; ++i) {
+    const double* const input = &input_columns_(0, i);
+    Lanes squared;
+    Lanes closeness;
+    Compare([&](Index column) { return points_.col(column) - input[column]; },
+            squared, closeness);
+    panel.col(i) = squared;
+    scratch_.col(i) = closeness;
   }
-  auto s = Flat(panel, begin, end);
-  s = s.sqrt().min(kFarthest);
-  s = kThird * variance_ * (1 + s) * (-s).exp();
+  ToValues(variance_, term_variance_, kLanes * count, scratch_.data(),
+           panel.data());
+  panel.middleCols(count, end - count).setZero();
 }
 
-// A closeness c has the derivative 2 c (1 - c).
-double Covariance::AddDerivatives(Index begin, Index end, const Panel& weights,
-                                  const Panel& slopes,
-                                  std::span<double> sums) const {
+// A closeness c = 1 / (1 + h share) has the derivative 2 h share c^2.
+[[gnu::flatten]] double Covariance::AddDerivatives(Index begin,
+                                                   const Panel& weights,
+                                                   std::span<double> sums) {
+  // Inputs are taken in pairs, to share a division. Padding has no weight.
+  const Index end = size_ + size_ % 2;
+  Panel& slopes = scratch_;
+  for (Index i = begin; i < end; ++i) {
+    Lanes squared = Lanes::Zero();
+    for (Index column = 0; column < columns(); ++column) {
+      squared += Share(column, points_.col(column) - input_columns_(column, i));
+    }
+    slopes.col(i) = squared;
+  }
+  ToSlopes(variance_, kLanes * (end - begin), slopes.col(begin).data());
+
+  const double factor = 2 * term_variance_ * sharpness_;
   Lanes additive = Lanes::Zero();
-  for (Index column = 0; column < scales_.size(); ++column) {
+  for (Index column = 0; column < columns(); ++column) {
     const Lanes points = points_.col(column);
+    const double* const inputs = &input_rows_(0, column);
     Lanes derivative = Lanes::Zero();
-    for (Index i = begin; i < std::min(end, size_); ++i) {
-      const Lanes shares = Share(column, points - inputs_(i, column));
-      const Lanes c = Closeness(shares);
-      additive += weights.col(i) * c;
-      derivative += weights.col(i) *
-                    (slopes.col(i) * shares + 2 * term_variance_ * c * (1 - c));
+    for (Index i = begin; i < end; i += 2) {
+      const Lanes share = Share(column, points - inputs[i]);
+      const Lanes next_share = Share(column, points - inputs[i + 1]);
+      const Lanes divisor = 1 + sharpness_ * share;
+      const Lanes next_divisor = 1 + sharpness_ * next_share;
+      const Lanes both = (divisor * next_divisor).inverse();
+      const Lanes c = both * next_divisor;
+      const Lanes next_c = both * divisor;
+      additive += weights.col(i) * c + weights.col(i + 1) * next_c;
+      derivative +=
+          weights.col(i) * share * (slopes.col(i) + factor * c.square()) +
+          weights.col(i + 1) * next_share *
+              (slopes.col(i + 1) + factor * next_c.square());
     }
     sums[column] += derivative.sum();
   }
   return term_variance_ * additive.sum();
 }
 
-void Covariance::ValuesAndSlopes(std::span<const double> point,
-                                 Eigen::Ref<Eigen::ArrayXd> values,
-                                 Eigen::Ref<Eigen::ArrayXd> slopes) const {
-  auto& s = slopes;
-  auto decay = Flat(additive_, 0, Padded(size_) / kLanes).head(size_);
-  s.setZero();
-  values.setZero();
-  for (Index column = 0; column < scales_.size(); ++column) {
-    const auto shares = Share(column, inputs_.col(column).head(size_) -
-                                          point[column] * scales_[column]);
-    s += shares;
-    values += Closeness(shares);
+[[gnu::flatten]] void Covariance::ValuesAt(std::span<const double> point,
+                                           Eigen::ArrayXd& values) {
+  point_ = Eigen::ArrayXd::Map(point.data(), columns()) * scales_;
+  const Index end = Padded(size_);
+  for (Index first = 0; first < end; first += kLanes) {
+    Lanes squared;
+    Lanes closeness;
+    Compare(
+        [&](Index column) {
+          return input_rows_.col(column).segment<kLanes>(first) -
+                 point_[column];
+        },
+        squared, closeness);
+    values.segment<kLanes>(first) = squared;
+    point_slopes_.segment<kLanes>(first) = squared;
+    scratch_.col(first / kLanes) = closeness;
   }
-  s = s.sqrt().min(kFarthest);
-  decay = variance_ * (-s).exp();
-  values = term_variance_ * values + decay * (1 + s * (1 + kThird * s));
-  slopes = decay * kThird * (1 + s);
+  ToValues(variance_, term_variance_, end, scratch_.data(), values.data());
+  ToSlopes(variance_, end, point_slopes_.data());
+  values.segment(size_, end - size_).setZero();
 }
 
-void Covariance::Gradient(std::span<const double> point,
-                          const Eigen::Ref<const Eigen::ArrayXd>& weights,
-                          const Eigen::Ref<const Eigen::ArrayXd>& slopes,
-                          std::span<double> gradient) const {
+[[gnu::flatten]] void Covariance::Gradients(
+    const Eigen::ArrayXd& weights, std::span<double> gradient,
+    const Eigen::ArrayXd& other_weights,
+    std::span<double> other_gradient) const {
   std::ranges::fill(gradient, 0.0);
+  std::ranges::fill(other_gradient, 0.0);
+  const double factor = 2 * term_variance_ * sharpness_;
   for (Index column = 0; column < numeric_; ++column) {
-    const auto differences =
-        inputs_.col(column).head(size_) - point[column] * scales_[column];
-    const auto additive_slopes = 2 * term_variance_ * sharpness_ *
-                                 Closeness(differences.square()).square();
-    gradient[column] =
-        scales_[column] *
-        (weights * (slopes + additive_slopes) * differences).sum();
+    Lanes sum = Lanes::Zero();
+    Lanes other_sum = Lanes::Zero();
+    for (Index first = 0; first < size_; first += kLanes) {
+      const Lanes differences =
+          input_rows_.col(column).segment<kLanes>(first) - point_[column];
+      const Lanes rates =
+          differences *
+          (point_slopes_.segment<kLanes>(first) +
+           factor * (1 + sharpness_ * differences.square()).square().inverse());
+      sum += rates * weights.segment<kLanes>(first);
+      other_sum += rates * other_weights.segment<kLanes>(first);
+    }
+    gradient[column] = scales_[column] * sum.sum();
+    other_gradient[column] = scales_[column] * other_sum.sum();
   }
 }
 

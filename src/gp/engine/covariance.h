@@ -22,43 +22,42 @@ class Covariance {
   // Puts up to kLanes points, given row after row, into the lanes.
   void Load(std::span<const double> points);
 
-  // Fills columns [begin, end) of `panel` with the kernel, or its slope,
-  // between the loaded points and those inputs. Both bounds are multiples of
-  // kLanes; values past the last input are 0.
-  void Values(Index begin, Index end, Panel& panel) const;
-  void Slopes(Index begin, Index end, Panel& panel) const;
+  // Fills the columns before `end` of `panel` with the kernel between the
+  // loaded points and those inputs. Values past the last input are 0.
+  void Values(Index end, Panel& panel);
 
-  // For the loaded points and inputs [begin, end): adds to each column's sum
-  // the derivative of sum(weights * k) by the logarithm of its lengthscale.
+  // For the loaded points and the inputs from `begin` on: adds to each column's
+  // sum the derivative of sum(weights * k) by the logarithm of its lengthscale.
   // Returns the sum of the weights times the additive part of k.
-  double AddDerivatives(Index begin, Index end, const Panel& weights,
-                        const Panel& slopes, std::span<double> sums) const;
+  double AddDerivatives(Index begin, const Panel& weights,
+                        std::span<double> sums);
 
-  // The kernel and its slope between one point and every input.
-  void ValuesAndSlopes(std::span<const double> point,
-                       Eigen::Ref<Eigen::ArrayXd> values,
-                       Eigen::Ref<Eigen::ArrayXd> slopes) const;
+  // The kernel between one point and every input, followed by zeros up to a
+  // whole panel.
+  void ValuesAt(std::span<const double> point, Eigen::ArrayXd& values);
 
-  // The gradient at `point` of sum_i weights_i k(point, input i).
-  void Gradient(std::span<const double> point,
-                const Eigen::Ref<const Eigen::ArrayXd>& weights,
-                const Eigen::Ref<const Eigen::ArrayXd>& slopes,
-                std::span<double> gradient) const;
+  // At the point of the latest ValuesAt, the gradients of
+  // sum_i weights_i k(point, input i) for two sets of weights, both padded with
+  // zeros likewise.
+  void Gradients(const Eigen::ArrayXd& weights, std::span<double> gradient,
+                 const Eigen::ArrayXd& other_weights,
+                 std::span<double> other_gradient) const;
 
  private:
-  // Column `column`'s share of s^2, given its scaled differences.
+  // Given each column's differences, sets `squared` to s^2 and `closeness` to
+  // the sum of the additive part's terms, as fractions of their most.
   template <typename Differences>
-  auto Share(Index column, const Differences& differences) const {
-    return differences.square().min(largest_shares_[column]);
+  void Compare(const Differences& differences, Lanes& squared,
+               Lanes& closeness) const;
+
+  // A column's share of s^2. Two categories differ by 1, however far apart
+  // their numbers are.
+  Lanes Share(Index column, const Lanes& differences) const {
+    if (column < numeric_) return differences.square();
+    return differences.square().min(scales_[column] * scales_[column]);
   }
-  // A column's term of the additive part, as a fraction of its most.
-  template <typename Shares>
-  auto Closeness(const Shares& shares) const {
-    return (1 + sharpness_ * shares).inverse();
-  }
-  // Puts s^2 in `panel`, and the sum of the closenesses in `additive_`.
-  template <bool kAdditive>
-  void SquaredDistances(Index tile, Panel& panel) const;
+
+  Index columns() const { return scales_.size(); }
 
   Index size_ = 0;
   Index numeric_ = 0;
@@ -67,14 +66,16 @@ class Covariance {
   double term_variance_ = 0;
   // d / 10, which turns a share of s^2 into d r^2 / 2.
   double sharpness_ = 1;
-  // Two categories differ by 1, however far apart their numbers are.
-  Eigen::ArrayXd largest_shares_;
-  // Scratch space.
-  mutable Panel additive_;
   // sqrt(5) / lengthscale. Inputs and points are stored times this.
   Eigen::ArrayXd scales_;
-  Eigen::ArrayXXd inputs_;
+  // Each input as a column, and as a row: the two inner loops run across them
+  // in different directions.
+  Eigen::ArrayXXd input_columns_;
+  Eigen::ArrayXXd input_rows_;
   Panel points_;
+  Eigen::ArrayXd point_;
+  Eigen::ArrayXd point_slopes_;
+  Panel scratch_;
 };
 
 }  // namespace kriger::gp::engine

@@ -43,10 +43,10 @@ class ExactModel final : public Model {
   // k(x, x) - |L^-1 k|^2.
   void Predict(std::span<const double> points, std::span<double> means,
                std::span<double> variances) override {
-    const Index end = Padded(size());
+    const Index end = Tiled(size());
     for (Index first = 0; first < std::ssize(means); first += kLanes) {
       covariance_.Load(points.subspan(first * columns()));
-      covariance_.Values(0, end, panel_);
+      covariance_.Values(end, panel_);
       Lanes mean = Lanes::Constant(prior_mean_);
       for (Index i = 0; i < end; ++i) mean += alpha_[i] * panel_.col(i);
       factor_.Solve(0, end, panel_);
@@ -63,21 +63,17 @@ class ExactModel final : public Model {
   // The mean's gradient is dk' alpha, and the variance's -2 dk' K^-1 k.
   void PredictWithGradient(std::span<const double> point,
                            Prediction& prediction) override {
-    auto k = scratch_.col(0).head(size());
-    auto slopes = scratch_.col(1).head(size());
-    covariance_.ValuesAndSlopes(point, k.array(), slopes.array());
-    prediction.mean = prior_mean_ + k.dot(alpha_.head(size()));
-    factor_.Solve(k);
-    prediction.variance = VarianceLeft(k.squaredNorm());
-    factor_.SolveTransposed(k);
-
-    prediction.variance_gradient.resize(columns());
+    auto k = scratch_.head(size());
+    covariance_.ValuesAt(point, scratch_);
+    prediction.mean = prior_mean_ + (k * alpha_.head(size())).sum();
+    factor_.Solve(Tiled(size()), scratch_);
+    prediction.variance = VarianceLeft(k.square().sum());
+    factor_.SolveTransposed(Tiled(size()), scratch_);
     k *= -2;
-    covariance_.Gradient(point, k.array(), slopes.array(),
-                         prediction.variance_gradient);
     prediction.mean_gradient.resize(columns());
-    covariance_.Gradient(point, alpha_.head(size()).array(), slopes.array(),
-                         prediction.mean_gradient);
+    prediction.variance_gradient.resize(columns());
+    covariance_.Gradients(alpha_, prediction.mean_gradient, scratch_,
+                          prediction.variance_gradient);
   }
 
   // Any derivative is sum(W * dK) / 2, where W = alpha alpha' - K^-1. As c
@@ -91,7 +87,7 @@ class ExactModel final : public Model {
     likelihood.by_log_additive_variance = 0;
     likelihood.by_noise.resize(size());
     likelihood.by_target.resize(size());
-    Eigen::VectorXd::Map(likelihood.by_target.data(), size()) =
+    Eigen::ArrayXd::Map(likelihood.by_target.data(), size()) =
         -alpha_.head(size());
     for (Index first = 0; first < size(); first += kLanes) {
       AddPanelToGradient(first, likelihood);
@@ -127,9 +123,8 @@ class ExactModel final : public Model {
     const Index capacity = CapacityFor(Padded(size()));
     factor_.Reserve(capacity);
     alpha_.resize(capacity);
-    scratch_.resize(capacity, 2);
+    scratch_.resize(capacity);
     panel_.resize(kLanes, capacity);
-    slopes_.resize(kLanes, capacity);
   }
 
   void LoadInputs(Index first) {
@@ -140,8 +135,13 @@ class ExactModel final : public Model {
   void FactorPanel(Index first) {
     const Index count = std::min<Index>(kLanes, size() - first);
     LoadInputs(first);
-    covariance_.Values(0, first + kLanes, panel_);
-    panel_.bottomLeftCorner(kLanes - count, first + kLanes).setZero();
+    covariance_.Values(first + kLanes, panel_);
+    const Lanes is_input =
+        (Lanes::LinSpaced(0, kLanes - 1) < static_cast<double>(count))
+            .cast<double>();
+    for (Index i = 0; count < kLanes && i < size(); ++i) {
+      panel_.col(i) *= is_input;
+    }
     Lanes noise = Lanes::Ones();
     std::copy_n(&noise_[first], count, noise.data());
     factor_.SetRows(first, noise, panel_);
@@ -151,17 +151,22 @@ class ExactModel final : public Model {
   // good results about once, so unexplored places do not look good too.
   void SolveTargets(std::span<const double> targets) {
     const Index count = std::ssize(targets);
-    alpha_.setZero();
     auto alpha = alpha_.head(count);
-    auto ones = scratch_.col(0).head(count);
-    alpha = Eigen::VectorXd::Map(targets.data(), count);
+    auto ones = scratch_.head(count);
+    const auto clear_rest = [&](Eigen::ArrayXd& vector) {
+      vector.segment(count, Padded(size()) - count).setZero();
+    };
+    alpha = Eigen::ArrayXd::Map(targets.data(), count);
     ones.setOnes();
-    factor_.Solve(alpha);
-    factor_.Solve(ones);
-    prior_mean_ = ones.dot(alpha) / ones.squaredNorm();
+    for (Eigen::ArrayXd* vector : {&alpha_, &scratch_}) {
+      clear_rest(*vector);
+      factor_.Solve(Tiled(count), *vector);
+    }
+    prior_mean_ = (ones * alpha).sum() / ones.square().sum();
     alpha -= prior_mean_ * ones;
-    misfit_ = alpha.squaredNorm();
-    factor_.SolveTransposed(alpha);
+    misfit_ = alpha.square().sum();
+    clear_rest(alpha_);
+    factor_.SolveTransposed(Tiled(count), alpha_);
     fitted_.resize(count);
     for (Index i = 0; i < count; ++i) {
       fitted_[i] = targets[i] - noise_[i] * alpha[i];
@@ -171,9 +176,11 @@ class ExactModel final : public Model {
   // Takes in W's rows [first, first + kLanes), from the diagonal block onwards.
   // That part of K^-1 needs only the factor's trailing block.
   void AddPanelToGradient(Index first, Likelihood& likelihood) {
-    const Index end = Padded(size());
-    auto w = panel_.middleCols(first, end - first);
-    w.matrix().setIdentity();
+    const Index end = Tiled(size());
+    for (Index i = first; i < end; ++i) {
+      panel_.col(i).setZero();
+      if (i < std::min(first + kLanes, size())) panel_(i - first, i) = 1;
+    }
     factor_.Solve(first, end, panel_);
     factor_.SolveTransposed(first, end, panel_);
     const Lanes alpha = alpha_.segment<kLanes>(first);
@@ -181,14 +188,13 @@ class ExactModel final : public Model {
       panel_.col(i) = alpha_[i] * alpha - panel_.col(i);
     }
     for (Index i = first; i < std::min(first + kLanes, size()); ++i) {
-      likelihood.by_noise[i] = panel_(i - first, i) / 2;
+      // Other entries also stand for their mirror images, cancelling the half.
+      panel_.col(i) *= 0.5;
+      likelihood.by_noise[i] = panel_(i - first, i);
     }
     LoadInputs(first);
-    covariance_.Slopes(first, end, slopes_);
-    // Other entries also stand for their mirror images, cancelling the half.
-    w.leftCols<kLanes>() *= 0.5;
     likelihood.by_log_additive_variance += covariance_.AddDerivatives(
-        first, end, panel_, slopes_, likelihood.by_log_lengthscale);
+        first, panel_, likelihood.by_log_lengthscale);
   }
 
   Kernel kernel_;
@@ -201,12 +207,11 @@ class ExactModel final : public Model {
   // (y - c)' alpha.
   double misfit_ = 0;
   // 0 for pending inputs and padding.
-  Eigen::VectorXd alpha_;
+  Eigen::ArrayXd alpha_;
   std::vector<double> fitted_;
 
-  Eigen::MatrixXd scratch_;
+  Eigen::ArrayXd scratch_;
   Panel panel_;
-  Panel slopes_;
 };
 
 }  // namespace
