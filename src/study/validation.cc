@@ -11,6 +11,7 @@
 namespace kriger {
 namespace {
 
+using validation::CheckCount;
 using validation::HasControlCharacter;
 using validation::Place;
 using validation::Quoted;
@@ -65,18 +66,6 @@ void CheckObjective(Space& space, const Place& place) {
                " has a control character or a space at one end; write the "
                "metric's name as the script reports it");
   }
-  if (space.enable_trial_early_stopping() && tag.empty()) {
-    place.Key("enableTrialEarlyStopping")
-        .Warn(
-            "enableTrialEarlyStopping has no effect without an objective; set "
-            "hyperparameterMetricTag");
-  }
-}
-
-void CheckCount(int count, int least, const Place& place) {
-  if (count >= least) return;
-  place.Error(place.key(), " cannot be ", count, "; make it ", least,
-              " or more");
 }
 
 void CheckBudget(Space& space, const Place& place) {
@@ -110,6 +99,7 @@ std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config) {
   const Place block = root.Key("hyperparameters");
   CheckObjective(space, block);
   CheckBudget(space, block);
+  validation::CheckStopping(space, block);
   validation::CheckParameters(space, block.Key("params"));
   validation::CheckJob(config, root.Key("job"));
   return std::move(findings.problems);

@@ -19,8 +19,6 @@ constexpr int kDefaultGraceSeconds = 10;
 constexpr int kDefaultRetries = 2;
 constexpr int kMaxJsonDepth = 32;
 constexpr int kMaxDevices = 65536;
-// A century: deadlines in nanoseconds stay far from overflow.
-constexpr int64_t kMaxSeconds = int64_t{36500} * 24 * 3600;
 
 void CheckCommand(const Job& job, const Place& place) {
   if (!job.shell_command().empty()) {
@@ -175,16 +173,6 @@ void CheckResources(const v1::Resources& resources, const Place& place) {
   }
   if (resources.memory_bytes() < 0) {
     place.Key("memory").Error("memory is negative; give a size such as 16Gi");
-  }
-}
-
-void CheckDuration(const google::protobuf::Duration& duration,
-                   const Place& place) {
-  if (duration.seconds() < 0 || duration.seconds() > kMaxSeconds ||
-      duration.nanos() < 0 || duration.nanos() > 999'999'999) {
-    place.Error(place.key(),
-                " is out of range; give a time from 0 to 100 years, such as "
-                "90m");
   }
 }
 

@@ -15,6 +15,9 @@ namespace {
 using google::protobuf::FieldDescriptor;
 using google::protobuf::Message;
 
+// A century: deadlines in nanoseconds stay far from overflow.
+constexpr int64_t kMaxSeconds = int64_t{36500} * 24 * 3600;
+
 // The length of the control character that starts `text`, or 0.
 size_t ControlLength(absl::string_view text) {
   if (absl::ascii_iscntrl(text[0])) return 1;
@@ -162,6 +165,22 @@ void Place::Add(Problem::Severity severity, const std::string& message) const {
     return;
   }
   findings_->problems.push_back({severity, path_, OneLine(prefix_ + message)});
+}
+
+void CheckCount(int64_t count, int least, const Place& place) {
+  if (count >= least) return;
+  place.Error(place.key(), " cannot be ", count, "; make it ", least,
+              " or more");
+}
+
+void CheckDuration(const google::protobuf::Duration& duration,
+                   const Place& place) {
+  if (duration.seconds() < 0 || duration.seconds() > kMaxSeconds ||
+      duration.nanos() < 0 || duration.nanos() > 999'999'999) {
+    place.Error(place.key(),
+                " is out of range; give a time from 0 to 100 years, such as "
+                "90m");
+  }
 }
 
 void CheckFields(const Message& message, const Place& place) {

@@ -5,6 +5,7 @@
 #define KRIGER_STUDY_VALIDATION_PARTS_H_
 
 #include <algorithm>
+#include <cstdint>
 #include <set>
 #include <string>
 #include <vector>
@@ -91,9 +92,14 @@ class Place {
 // and fields are ones that this release knows.
 void CheckFields(const google::protobuf::Message& message, const Place& place);
 
+void CheckCount(int64_t count, int least, const Place& place);
+void CheckDuration(const google::protobuf::Duration& duration,
+                   const Place& place);
 void CheckParameterName(absl::string_view name, const Place& place);
 
-// These also normalize. `place` is that of `params` and of `job`.
+// These also normalize. `place` is that of `hyperparameters`, of `params` and
+// of `job`.
+void CheckStopping(v1::HyperparameterSpec& space, const Place& place);
 void CheckParameters(v1::HyperparameterSpec& space, const Place& place);
 void CheckJob(v1::StudyConfig& config, const Place& place);
 

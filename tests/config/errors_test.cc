@@ -177,8 +177,8 @@ TEST(Errors, WhatIsNotSupportedYetIsRefusedByName) {
       {"studySpec: {}", "Vertex AI job files are not supported yet"},
       {"kind: job\nspec: {}", "OCI job files are not supported yet"}};
   for (const std::string key :
-       {"metrics", "metricConstraints", "parameterConstraints", "earlyStopping",
-        "studyStoppingConfig", "warmStart", "resumePreviousJobId"}) {
+       {"metrics", "metricConstraints", "parameterConstraints", "warmStart",
+        "resumePreviousJobId"}) {
     cases.push_back({key + ": a", key + " is not supported yet; "});
   }
   for (const std::string key :

@@ -54,6 +54,7 @@ TEST(Spelling, TheCleanFileHasItsDefaultsFilledIn) {
       goal: MINIMIZE hyperparameter_metric_tag: "training/hptuning/metric"
       max_trials: 1000 max_parallel_trials: 1 algorithm: RANDOM_SEARCH
       enable_trial_early_stopping: true
+      early_stopping { rule: FORECAST }
       measurement_selection_type: LAST_MEASUREMENT
       params { parameter_name: "lr" type: DOUBLE min_value: 0.0001
                max_value: 1 scale_type: UNIT_LOG_SCALE }
