@@ -13,6 +13,8 @@ from kriger._leases import Lease
 from kriger._protos import Message
 from kriger._trial import Trial, TrialState, attempt_of, measurement
 
+_MAX_ASKED = 1000
+
 
 class StudyState(str, enum.Enum):
     """Each is equal to its name: `status.state == "ACTIVE"`."""
@@ -53,7 +55,22 @@ class Study:
                 queued again; 60 by default. It is renewed in the background
                 while the returned object lives and has not been ended.
         """
-        request = _protos.request("SuggestTrials", parent=self._name)
+        trials = self.ask_many(1, lease=lease)
+        return trials[0] if trials else None
+
+    def ask_many(self, count: int, *, lease: float | None = None) -> list[Trial]:
+        """Up to `count` trials in one call, which costs less than asking for each.
+
+        There are fewer when the study has no more to give.
+
+        Args:
+            count: From 1 to 1,000.
+            lease: As for `ask`.
+        """
+        if not 1 <= count <= _MAX_ASKED:
+            message = f"count must be from 1 to {_MAX_ASKED}, not {count}"
+            raise _errors.InvalidArgumentError(message)
+        request = _protos.request("SuggestTrials", parent=self._name, count=count)
         if lease is not None:
             if not 0 < lease < math.inf:
                 message = f"a lease is a number of seconds above 0, not {lease}"
@@ -61,12 +78,7 @@ class Study:
             seconds, nanos = divmod(round(lease * 1e9), 10**9)
             request.lease.seconds, request.lease.nanos = seconds, nanos
         trials = self._connection.send("SuggestTrials", request).trials
-        if not trials:
-            return None
-        trial = trials[0]
-        granted = trial.lease.seconds + trial.lease.nanos / 1e9
-        held = Lease(self._connection, trial.name, attempt_of(trial), granted)
-        return Trial(self._connection, trial, held)
+        return [self._held(trial) for trial in trials]
 
     def enqueue(self, params: Mapping[str, object]) -> Trial:
         """Queues a trial with these parameters, ahead of any suggestion.
@@ -147,6 +159,11 @@ class Study:
 
     def __repr__(self) -> str:
         return f"Study(name={self.name!r})"
+
+    def _held(self, trial: Message) -> Trial:
+        granted = trial.lease.seconds + trial.lease.nanos / 1e9
+        lease = Lease(self._connection, trial.name, attempt_of(trial), granted)
+        return Trial(self._connection, trial, lease)
 
     def _add(self, params: Mapping[str, object], result: object) -> Trial:
         request = _protos.request("AddTrial", parent=self._name, result=result)

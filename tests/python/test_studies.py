@@ -42,6 +42,21 @@ def test_ask_and_tell_until_the_budget_is_used(client, config, kriger):
     assert status.counts[TrialState.SUCCEEDED] == sum(status.counts.values()) == 15
 
 
+def test_many_trials_in_one_call_each_under_its_lease(client, config):
+    config["hyperparameters"]["maxTrials"] = 5
+    study = client.create_study(config)
+    for count in (0, 1001):
+        with pytest.raises(InvalidArgumentError, match="from 1 to 1000"):
+            study.ask_many(count)
+    held = study.ask_many(3, lease=2)
+    del held[0]
+    wait_until(lambda: study.get_trial(1).state == "QUEUED")
+    assert [trial.refresh().state for trial in held] == ["RUNNING"] * 2
+    assert [trial.id for trial in study.ask_many(9)] == [1, 4, 5]
+    assert study.ask_many(2) == []
+    assert len({trial.params["x"] for trial in study.trials()}) == 5
+
+
 def test_parameters_have_python_types(client, config):
     space(
         config,
