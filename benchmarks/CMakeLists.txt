@@ -1,10 +1,24 @@
-# They use the optimizer as any other program would: through its public header.
-foreach(name IN ITEMS regret suggestion_time)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
+
+# kriger_benchmark(NAME LIBRARY...): builds NAME.cc as the target NAME_benchmark.
+function(kriger_benchmark name)
   add_executable(${name}_benchmark ${name}.cc)
-  set_target_properties(${name}_benchmark PROPERTIES OUTPUT_NAME ${name}
-                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/benchmarks)
-  target_link_libraries(${name}_benchmark PRIVATE Kriger::optimizer)
-endforeach()
+  set_target_properties(${name}_benchmark PROPERTIES OUTPUT_NAME ${name})
+  target_link_libraries(${name}_benchmark PRIVATE ${ARGN})
+endfunction()
+
+# These use the optimizer as any other program would: through its public header.
+kriger_benchmark(regret Kriger::optimizer)
+kriger_benchmark(library_rounds Kriger::optimizer)
+
+kriger_benchmark(call_load kriger_grpc)
+add_library(sync_timer MODULE sync_timer.cc)
+
+# All that `benchmarks/run speed` needs.
+add_custom_target(speed_benchmark)
+add_dependencies(speed_benchmark kriger kriger-supervisor sync_timer
+                 library_rounds_benchmark call_load_benchmark)
 
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.

@@ -1,7 +1,8 @@
-// Kriger's side of suggestion_time.py.
+// Times rounds of one ask and one tell through the library, for
+// speed/rounds.py.
 //
 // Reads "DIMENSIONS SEED WARM_UP_ROUNDS TIMED_ROUNDS" and then finished trials,
-// each as its coordinates and its value. Prints each timed round's seconds.
+// each as its coordinates and its value. Prints a timed round's mean seconds.
 
 #include <chrono>
 #include <cmath>
@@ -13,6 +14,8 @@
 
 namespace kriger::benchmarks {
 namespace {
+
+using Clock = std::chrono::steady_clock;
 
 double StyblinskiTang(const std::vector<double>& units) {
   double sum = 0;
@@ -40,6 +43,19 @@ absl::Status ReadTrials(int dimensions, Optimizer& optimizer) {
   }
 }
 
+// The time of one round, without the objective's.
+Clock::duration TimeRound(Optimizer& optimizer) {
+  Clock::duration evaluating{};
+  const Clock::time_point start = Clock::now();
+  RunTrial(optimizer, [&](const std::vector<double>& x) {
+    const Clock::time_point asked = Clock::now();
+    const double value = StyblinskiTang(x);
+    evaluating = Clock::now() - asked;
+    return value;
+  });
+  return Clock::now() - start - evaluating;
+}
+
 void Run() {
   int dimensions = 0;
   int seed = 0;
@@ -50,13 +66,12 @@ void Run() {
   }
   Optimizer optimizer = MakeMinimizer(dimensions, seed);
   Check(ReadTrials(dimensions, optimizer));
-  for (int round = -warm_up_rounds; round < timed_rounds; ++round) {
-    const auto start = std::chrono::steady_clock::now();
-    RunTrial(optimizer, StyblinskiTang);
-    const std::chrono::duration<double> taken =
-        std::chrono::steady_clock::now() - start;
-    if (round >= 0) std::cout << taken.count() << '\n';
+  for (int round = 0; round < warm_up_rounds; ++round) TimeRound(optimizer);
+  std::chrono::duration<double> total{};
+  for (int round = 0; round < timed_rounds; ++round) {
+    total += TimeRound(optimizer);
   }
+  std::cout << total.count() / timed_rounds << '\n';
 }
 
 }  // namespace
