@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <optional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/synchronization/mutex.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "kriger/v1/service.grpc.pb.h"
@@ -19,6 +21,8 @@
 #include "os/environment.h"
 #include "os/socket_path.h"
 #include "server/access.h"
+#include "server/call_threads.h"
+#include "server/calls.h"
 #include "server/config_files.h"
 
 namespace kriger::server {
@@ -41,108 +45,80 @@ grpc::Status ToGrpc(const absl::Status& status) {
           Abbreviate(status.message(), kMaxStatusBytes)};
 }
 
-absl::Status Deliver(absl::Status status, Empty* /*response*/) {
+absl::Status Deliver(absl::Status status, Empty& /*response*/) {
   return status;
 }
 
 template <typename Response>
-absl::Status Deliver(absl::StatusOr<Response> result, Response* response) {
-  ASSIGN_OR_RETURN(*response, std::move(result));
+absl::Status Deliver(absl::StatusOr<Response> result, Response& response) {
+  ASSIGN_OR_RETURN(response, std::move(result));
   return absl::OkStatus();
 }
 
-// The handler of the RPC `Method`, which only the owner may call.
-#define KRIGER_FORWARD(Method, Response)                                       \
-  grpc::Status Method(ServerContext* context,                                  \
-                      const v1::Method##Request* request,                      \
-                      std::add_pointer_t<Response> response) override {        \
-    return AsOwner(                                                            \
-        *context, [&] { return Deliver(tuner_.Method(*request), response); }); \
-  }
+absl::Status RefuseTrial() {
+  return absl::PermissionDeniedError(
+      "a trial's token can only report that trial's metrics");
+}
 
-class Service final : public v1::Tuner::Service {
+// Checks each call's caller, and hands the call to the tuner.
+class Service {
  public:
   Service(GrpcServer::Options options, Tuner& tuner, Lifetime& lifetime)
-      : options_(std::move(options)), tuner_(tuner), lifetime_(lifetime) {}
-
-  KRIGER_FORWARD(GetStudy, v1::Study)
-  KRIGER_FORWARD(ListStudies, v1::ListStudiesResponse)
-  KRIGER_FORWARD(StopStudy, v1::Study)
-  KRIGER_FORWARD(ResumeStudy, v1::ResumeStudyResponse)
-  KRIGER_FORWARD(DeleteStudy, Empty)
-  KRIGER_FORWARD(SuggestTrials, v1::SuggestTrialsResponse)
-  KRIGER_FORWARD(AddTrial, v1::Trial)
-  KRIGER_FORWARD(GetTrial, v1::Trial)
-  KRIGER_FORWARD(ListTrials, v1::ListTrialsResponse)
-  KRIGER_FORWARD(ListBestTrials, v1::ListBestTrialsResponse)
-  KRIGER_FORWARD(CompleteTrial, v1::Trial)
-  KRIGER_FORWARD(RenewLease, Empty)
-  KRIGER_FORWARD(ReleaseTrial, v1::Trial)
-  KRIGER_FORWARD(StopTrial, v1::Trial)
-  KRIGER_FORWARD(RetryTrials, v1::RetryTrialsResponse)
-  KRIGER_FORWARD(DiscardTrials, v1::DiscardTrialsResponse)
-
-  grpc::Status CreateStudy(ServerContext* context,
-                           const v1::CreateStudyRequest* request,
-                           v1::CreateStudyResponse* response) override {
-    return Submit(*context, &Tuner::CreateStudy, *request, response);
+      : options_(std::move(options)), tuner_(tuner), lifetime_(lifetime) {
+    info_.set_version(Version());
+    info_.set_pid(getpid());
+    info_.set_host(ToUtf8(os::HostName()));
+    info_.set_home(options_.home.path());
+    info_.set_cpu_path(search::CpuPathName());
   }
 
-  grpc::Status PreviewStudy(ServerContext* context,
-                            const v1::CreateStudyRequest* request,
-                            v1::PreviewStudyResponse* response) override {
-    return Submit(*context, &Tuner::PreviewStudy, *request, response);
-  }
+  grpc::Service* stubs() { return &stubs_; }
 
-  grpc::Status ReportMetric(ServerContext* context,
-                            const v1::ReportMetricRequest* request,
-                            v1::ReportMetricResponse* response) override {
-    const Lifetime::Call call(lifetime_);
-    const absl::StatusOr<Caller> caller = Identify(*context);
-    if (!caller.ok()) return ToGrpc(caller.status());
-    return ToGrpc(Deliver(tuner_.ReportMetric(*request, caller->attempt_token),
-                          response));
-  }
-
-  grpc::Status WatchStudy(
-      ServerContext* context, const v1::WatchStudyRequest* request,
-      grpc::ServerWriter<v1::WatchStudyResponse>* writer) override {
-    return AsOwner(*context, [&] {
-      return tuner_.WatchStudy(*request, StreamTo(*context, *writer));
-    });
-  }
-
-  grpc::Status StreamLogs(
-      ServerContext* context, const v1::StreamLogsRequest* request,
-      grpc::ServerWriter<v1::StreamLogsResponse>* writer) override {
-    return AsOwner(*context, [&] {
-      return tuner_.StreamLogs(*request, StreamTo(*context, *writer));
-    });
-  }
-
-  grpc::Status GetServerInfo(ServerContext* context,
-                             const v1::GetServerInfoRequest* /*request*/,
-                             v1::ServerInfo* info) override {
-    return AsOwner(*context, [&] {
-      info->set_version(Version());
-      info->set_pid(getpid());
-      info->set_host(ToUtf8(os::HostName()));
-      info->set_home(options_.home.path());
-      info->set_cpu_path(search::CpuPathName());
-      return absl::OkStatus();
-    });
-  }
-
-  grpc::Status Shutdown(ServerContext* context,
-                        const v1::ShutdownRequest* /*request*/,
-                        Empty* /*response*/) override {
-    return AsOwner(*context, [&] {
-      lifetime_.RequestEnd();
-      return absl::OkStatus();
-    });
+  // Begins to take calls, once the server has been built.
+  void Start(CallThreads& threads) {
+    threads_ = &threads;
+#define KRIGER_FORWARD(Name) Forward(&Stubs::Request##Name, &Tuner::Name)
+    KRIGER_FORWARD(GetStudy);
+    KRIGER_FORWARD(ListStudies);
+    KRIGER_FORWARD(StopStudy);
+    KRIGER_FORWARD(ResumeStudy);
+    KRIGER_FORWARD(DeleteStudy);
+    KRIGER_FORWARD(WatchStudy);
+    KRIGER_FORWARD(SuggestTrials);
+    KRIGER_FORWARD(AddTrial);
+    KRIGER_FORWARD(GetTrial);
+    KRIGER_FORWARD(ListTrials);
+    KRIGER_FORWARD(ListBestTrials);
+    KRIGER_FORWARD(CompleteTrial);
+    KRIGER_FORWARD(RenewLease);
+    KRIGER_FORWARD(ReleaseTrial);
+    KRIGER_FORWARD(StopTrial);
+    KRIGER_FORWARD(RetryTrials);
+    KRIGER_FORWARD(DiscardTrials);
+    KRIGER_FORWARD(StreamLogs);
+#undef KRIGER_FORWARD
+    Submit(&Stubs::RequestCreateStudy, &Tuner::CreateStudy);
+    Submit(&Stubs::RequestPreviewStudy, &Tuner::PreviewStudy);
+    ServeAnyone(&Stubs::RequestReportMetric,
+                [this](const Caller& caller, const auto& request, auto& out) {
+                  return Deliver(
+                      tuner_.ReportMetric(request, caller.attempt_token), out);
+                });
+    ServeOwner(&Stubs::RequestGetServerInfo,
+               [this](const auto& /*request*/, v1::ServerInfo& info) {
+                 info = info_;
+                 return absl::OkStatus();
+               });
+    ServeOwner(&Stubs::RequestShutdown,
+               [this](const auto& /*request*/, Empty& /*response*/) {
+                 lifetime_.RequestEnd();
+                 return absl::OkStatus();
+               });
   }
 
  private:
+  using Stubs = v1::Tuner::AsyncService;
+
   absl::StatusOr<Caller> Identify(const ServerContext& context) const {
     const auto& headers = context.client_metadata();
     absl::string_view authorization;
@@ -155,44 +131,75 @@ class Service final : public v1::Tuner::Service {
     return Authenticate(on_home_socket, authorization, options_.token);
   }
 
-  grpc::Status AsOwner(const ServerContext& context,
-                       const std::function<absl::Status()>& handle) {
-    const Lifetime::Call call(lifetime_);
-    const absl::StatusOr<Caller> caller = Identify(context);
-    if (!caller.ok()) return ToGrpc(caller.status());
-    if (caller->attempt_token) {
-      return {grpc::StatusCode::PERMISSION_DENIED,
-              "a trial's token can only report that trial's metrics"};
-    }
-    return ToGrpc(handle());
+  // `handle` takes the Caller, the request, and the response or stream.
+  template <typename Base, typename Request, typename Writer, typename Handler>
+  void ServeAnyone(void (Base::*await)(ServerContext*, Request*, Writer*,
+                                       grpc::CompletionQueue*,
+                                       grpc::ServerCompletionQueue*, void*),
+                   Handler handle) {
+    using Rpc = typename Call<Request, Writer>::Rpc;
+    Call<Request, Writer>::Await(std::make_shared<Rpc>(
+        Rpc{.threads = *threads_,
+            .await =
+                [this, await](ServerContext* context, Request* request,
+                              Writer* writer, Event* arrived) {
+                  (stubs_.*await)(context, request, writer, threads_->queue(),
+                                  threads_->queue(), arrived);
+                },
+            .handle =
+                [this, handle](const ServerContext& context,
+                               const Request& request, auto& out) {
+                  const Lifetime::Call call(lifetime_);
+                  const absl::StatusOr<Caller> caller = Identify(context);
+                  return ToGrpc(caller.ok() ? handle(*caller, request, out)
+                                            : caller.status());
+                }}));
   }
 
-  template <typename Method, typename Response>
-  grpc::Status Submit(const ServerContext& context, Method method,
-                      v1::CreateStudyRequest request, Response* response) {
-    return AsOwner(context, [&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
-      RETURN_IF_ERROR(Deliver((tuner_.*method)(request), response));
-      response->mutable_warnings()->Add(warnings.begin(), warnings.end());
-      return absl::OkStatus();
+  template <typename Await, typename Handler>
+  void ServeOwner(Await await, Handler handle) {
+    ServeAnyone(
+        await, [handle](const Caller& caller, const auto& request, auto& out) {
+          return caller.attempt_token ? RefuseTrial() : handle(request, out);
+        });
+  }
+
+  template <typename Await, typename Result, typename Request>
+  void Forward(Await await, Result (Tuner::*method)(const Request&)) {
+    ServeOwner(await, [this, method](const Request& request, auto& response) {
+      return Deliver((tuner_.*method)(request), response);
     });
   }
 
-  template <typename Message>
-  static tuner::Stream<Message> StreamTo(const ServerContext& context,
-                                         grpc::ServerWriter<Message>& writer) {
-    return {
-        .write =
-            [&writer](const Message& message) { return writer.Write(message); },
-        .is_open = [&context] { return !context.IsCancelled(); }};
+  template <typename Await, typename Request, typename Stream>
+  void Forward(Await await,
+               absl::Status (Tuner::*method)(const Request&, const Stream&)) {
+    ServeOwner(await,
+               [this, method](const Request& request, const Stream& stream) {
+                 return (tuner_.*method)(request, stream);
+               });
+  }
+
+  template <typename Await, typename TunerMethod>
+  void Submit(Await await, TunerMethod method) {
+    ServeOwner(await,
+               [this, method](v1::CreateStudyRequest request,
+                              auto& response) -> absl::Status {
+                 ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
+                 RETURN_IF_ERROR(Deliver((tuner_.*method)(request), response));
+                 response.mutable_warnings()->Add(warnings.begin(),
+                                                  warnings.end());
+                 return absl::OkStatus();
+               });
   }
 
   const GrpcServer::Options options_;
   Tuner& tuner_;
   Lifetime& lifetime_;
+  v1::ServerInfo info_;
+  Stubs stubs_;
+  CallThreads* threads_ = nullptr;
 };
-
-#undef KRIGER_FORWARD
 
 class RunningServer final : public GrpcServer {
  public:
@@ -208,16 +215,24 @@ class RunningServer final : public GrpcServer {
     tuner_.Interrupt();
     lifetime_.AwaitCalls(kTimeToFinishCalls);
     server_->Shutdown(std::chrono::system_clock::now() + kTimeToSendAnswers);
+    // They make requests of the server until their last call has ended.
+    threads_->AwaitUnused();
   }
 
   absl::Status Listen(const Options& options) {
+    // Debian's Abseil would check the order of gRPC's locks at every call.
+    absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
     // Otherwise two servers could bind one port, and each get half the calls.
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
     builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
-    builder.RegisterService(&service_);
+    // Clients keep their own deadlines, and a timer here would wake a thread.
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 0);
+    builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
+    builder.RegisterService(service_.stubs());
+    threads_.emplace(builder.AddCompletionQueue());
     builder.AddListeningPort(socket_.address(),
                              grpc::InsecureServerCredentials());
     int port = 0;
@@ -234,6 +249,7 @@ class RunningServer final : public GrpcServer {
                              ": the port is in use, or the address is not this "
                              "machine's"));
     }
+    service_.Start(*threads_);
     if (!options.listen.empty()) {
       tcp_address_ = absl::StrCat(
           options.listen.substr(0, options.listen.rfind(':') + 1), port);
@@ -251,6 +267,7 @@ class RunningServer final : public GrpcServer {
   Tuner& tuner_;
   Lifetime& lifetime_;
   Service service_;
+  std::optional<CallThreads> threads_;
   std::unique_ptr<grpc::Server> server_;
   std::string tcp_address_;
 };

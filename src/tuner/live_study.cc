@@ -1,5 +1,7 @@
 #include "tuner/live_study.h"
 
+#include <sys/eventfd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -235,16 +237,15 @@ void LiveStudy::SetWaitingFor(const std::string& reason) {
   NotifyChange();
 }
 
-void LiveStudy::AwaitChange(std::unique_lock<std::mutex>& lock,
-                            absl::Duration timeout) {
+void LiveStudy::AwaitChange(std::unique_lock<std::mutex>& lock) {
   const int64_t seen = version_;
-  changed_.wait_for(lock, absl::ToChronoNanoseconds(timeout),
-                    [&] { return version_ != seen; });
+  changed_.wait(lock, [&] { return version_ != seen; });
 }
 
 void LiveStudy::NotifyChange() {
   ++version_;
   changed_.notify_all();
+  for (const int fd : std::exchange(sleepers_, {})) eventfd_write(fd, 1);
 }
 
 }  // namespace kriger::tuner

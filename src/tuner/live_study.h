@@ -127,8 +127,11 @@ class LiveStudy {
 
   // Rises with every change.
   int64_t version() const { return version_; }
-  // Releases the lock until a change, or at most for `timeout`.
-  void AwaitChange(std::unique_lock<std::mutex>& lock, absl::Duration timeout);
+  // Releases the lock until a change.
+  void AwaitChange(std::unique_lock<std::mutex>& lock);
+  // The next change, and only that one, is counted in this eventfd.
+  void AddSleeper(int event_fd) { sleepers_.insert(event_fd); }
+  void RemoveSleeper(int event_fd) { sleepers_.erase(event_fd); }
   void NotifyChange();
 
  private:
@@ -143,6 +146,7 @@ class LiveStudy {
   const absl::Time load_time_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::set<int> sleepers_;
   SearchTurn search_turn_;
 
   internal::StudyRecord record_;

@@ -10,6 +10,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "os/files.h"
+#include "tuner/follower.h"
 #include "tuner/study_files.h"
 #include "tuner/tuner.h"
 
@@ -17,12 +18,8 @@ namespace kriger::tuner {
 namespace {
 
 constexpr size_t kMaxMessageBytes = size_t{1} << 20;
-// Merges the changes of a study whose trials report all the time.
-constexpr absl::Duration kLeastWatchInterval = absl::Milliseconds(25);
-// gRPC does not wake a handler whose client has gone.
-constexpr absl::Duration kClientCheckInterval = absl::Seconds(1);
-// A log grows without the server's knowing.
-constexpr absl::Duration kLogCheckInterval = absl::Milliseconds(100);
+// Merges the changes of a study whose trials report or print all the time.
+constexpr absl::Duration kLeastInterval = absl::Milliseconds(25);
 
 std::vector<v1::WatchStudyResponse> ChangesSince(const LiveStudy& study,
                                                  int64_t version) {
@@ -74,12 +71,13 @@ absl::Status Tuner::WatchStudy(const v1::WatchStudyRequest& request,
                                const Stream<v1::WatchStudyResponse>& stream) {
   ASSIGN_OR_RETURN(Locked locked, LockStudy(request.name()));
   LiveStudy& study = *locked.study;
+  Follower follower(study, stream.closed);
   int64_t sent_version = 0;
-  while (stream.is_open()) {
+  while (!stream.closed.stop_requested()) {
     RETURN_IF_ERROR(CheckNotInterrupted());
     RETURN_IF_ERROR(study.CheckExists());
     if (study.version() == sent_version) {
-      study.AwaitChange(locked.lock, kClientCheckInterval);
+      follower.Sleep(locked.lock);
       continue;
     }
     const auto messages = ChangesSince(study, sent_version);
@@ -89,7 +87,7 @@ absl::Status Tuner::WatchStudy(const v1::WatchStudyRequest& request,
     if (request.until_ended() && HasEnded(messages.back().study())) {
       return absl::OkStatus();
     }
-    absl::SleepFor(kLeastWatchInterval);
+    absl::SleepFor(kLeastInterval);
     locked.lock.lock();
   }
   return absl::CancelledError();
@@ -109,18 +107,23 @@ absl::Status Tuner::StreamLogs(const v1::StreamLogsRequest& request,
       request.offset() >= 0
           ? request.offset()
           : std::max<int64_t>(FileSize(path) + request.offset(), 0);
-  while (stream.is_open()) {
+  Follower follower(study, stream.closed);
+  while (!stream.closed.stop_requested()) {
     RETURN_IF_ERROR(CheckNotInterrupted());
     RETURN_IF_ERROR(study.CheckExists());
-    // Decided before reading, so that the last lines are not missed.
+    // These come before reading, so that no line is missed.
     const bool is_last = !request.follow() ||
                          HasEnded(locked.record().trial()) ||
                          HasEnded(study.record().study());
+    const bool may_grow = !is_last && IsLaunched(locked.record());
+    const int64_t version = study.version();
     locked.lock.unlock();
+    if (may_grow) follower.WatchFile(path);
     RETURN_IF_ERROR(SendLog(path, offset, stream));
     if (is_last) return absl::OkStatus();
-    absl::SleepFor(kLogCheckInterval);
+    absl::SleepFor(kLeastInterval);
     locked.lock.lock();
+    if (study.version() == version) follower.Sleep(locked.lock);
   }
   return absl::CancelledError();
 }

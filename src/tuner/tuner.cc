@@ -80,7 +80,7 @@ absl::Status Tuner::Await(Locked& locked, const std::function<bool()>& done) {
   while (!done()) {
     RETURN_IF_ERROR(CheckNotInterrupted());
     RETURN_IF_ERROR(locked.study->CheckExists());
-    locked.study->AwaitChange(locked.lock, absl::Hours(1));
+    locked.study->AwaitChange(locked.lock);
   }
   return absl::OkStatus();
 }

@@ -22,16 +22,9 @@
 #include "tuner/launcher.h"
 #include "tuner/registry.h"
 #include "tuner/scheduler.h"
+#include "tuner/stream.h"
 
 namespace kriger::tuner {
-
-// Where a long answer goes.
-template <typename Message>
-struct Stream {
-  // False once the client has gone.
-  std::function<bool(const Message&)> write;
-  std::function<bool()> is_open;
-};
 
 // The service without its transport: service.proto describes each call.
 // Thread-safe. Each group of calls below is defined in the file that it names.

@@ -22,6 +22,9 @@ class Api:
         self._pool = pool  # The descriptors live only as long as it does.
         self._service = pool.FindServiceByName("kriger.v1.Tuner")
 
+    def methods(self):
+        return list(self._service.methods_by_name)
+
     def __getattr__(self, name):
         method = self._service.methods_by_name[name]
         request_type = message_factory.GetMessageClass(method.input_type)

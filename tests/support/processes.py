@@ -24,3 +24,17 @@ def processes_with(name, value):
         except OSError:
             continue  # It has ended, or is someone else's.
     return found
+
+
+def wake_ups(pid, name):
+    """How often the threads whose names start with `name` have slept, by thread."""
+    counts = {}
+    for thread in Path(f"/proc/{pid}/task").iterdir():
+        try:
+            lines = (thread / "status").read_text().splitlines()
+        except OSError:
+            continue  # It has ended.
+        status = dict(line.split(":\t", 1) for line in lines if ":\t" in line)
+        if status["Name"].startswith(name):
+            counts[thread.name] = int(status["voluntary_ctxt_switches"])
+    return counts
