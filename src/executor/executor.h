@@ -48,9 +48,10 @@ class Executor {
   // What the user should hear at submission about running this launch here.
   virtual std::vector<std::string> Warnings(const internal::Launch& launch) = 0;
 
-  // RESOURCE_EXHAUSTED, saying what it waits for, if the launch could not start
-  // now. Only Release makes room.
-  virtual absl::Status CheckRoom(const internal::Launch& launch) = 0;
+  // Keeps room for the attempt until it is started or released, though not
+  // across a restart. If there is none: RESOURCE_EXHAUSTED, saying what it
+  // waits for. Only Release makes room.
+  virtual absl::Status Reserve(const internal::Launch& launch) = 0;
 
   // After an error nothing runs, and the call may be repeated.
   virtual absl::Status Start(const internal::Launch& launch) = 0;

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -63,11 +64,14 @@ class LocalExecutor final : public Executor {
     return allocator_.Warnings(launch, visible);
   }
 
-  absl::Status CheckRoom(const Launch& launch) override {
+  absl::Status Reserve(const Launch& launch) override {
     const std::vector<Gpu> visible = GpusOf(launch);
     const std::lock_guard lock(mutex_);
     if (allocator_.Holds(launch.attempt_id())) return absl::OkStatus();
-    return allocator_.Place(launch, visible).status();
+    ASSIGN_OR_RETURN(const Launch placed, allocator_.Place(launch, visible));
+    allocator_.Hold(placed, GpusOf(placed));
+    reserved_.insert(launch.attempt_id());
+    return absl::OkStatus();
   }
 
   absl::Status Start(const Launch& launch) override {
@@ -160,6 +164,10 @@ class LocalExecutor final : public Executor {
   absl::Status StartSupervisor(const Launch& launch,
                                const std::vector<Gpu>& visible) {
     const AttemptFolder folder = FolderOf(launch.attempt_id());
+    // It takes the room that was kept for it, or a better one.
+    if (reserved_.erase(launch.attempt_id()) > 0) {
+      allocator_.Free(launch.attempt_id());
+    }
     // An earlier server's launch stands: its supervisor may be on its way.
     if (!allocator_.Holds(launch.attempt_id())) {
       ASSIGN_OR_RETURN(const Launch placed, allocator_.Place(launch, visible));
@@ -225,6 +233,7 @@ class LocalExecutor final : public Executor {
   absl::Status Discard(const std::string& id) {
     watcher_->Forget(id);
     allocator_.Free(id);
+    reserved_.erase(id);
     RETURN_IF_ERROR(FolderOf(id).Remove());
     attempts_.erase(id);
     return absl::OkStatus();
@@ -235,6 +244,8 @@ class LocalExecutor final : public Executor {
   GpuList gpu_list_;
   std::mutex mutex_;
   Allocator allocator_{os::ThisMachine()};
+  // Those that the allocator holds although they have no folder yet.
+  std::set<std::string> reserved_;
   std::map<std::string, Attempt> attempts_;
   // Last, so that its thread ends first: a notification may call back.
   std::unique_ptr<AttemptWatcher> watcher_;

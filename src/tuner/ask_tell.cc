@@ -155,6 +155,9 @@ absl::StatusOr<v1::ReportMetricResponse> Tuner::ReportMetric(
   if (request.has_step()) measurement.set_step(request.step());
   RETURN_IF_ERROR(study.trial(id).measurements.Check(measurement));
   RETURN_IF_ERROR(ExtendLease(study, id));
+  const bool is_first_value =
+      request.metrics().contains(study.objective().metric()) &&
+      study.trial(id).measurements.Find(study.objective().metric()) == nullptr;
   if (!request.metrics().empty()) {
     Draft draft(study);
     draft.AddReport(id, std::move(report));
@@ -167,7 +170,7 @@ absl::StatusOr<v1::ReportMetricResponse> Tuner::ReportMetric(
   const bool has_news =
       IsLaunched(locked.record()) &&
       (locked.record().run().intent() != TrialRecord::INTENT_UNSPECIFIED ||
-       !HasAnyResult(study));
+       (is_first_value && !HasAnyResult(study)));
   agenda_.AddStudy(locked.study,
                    has_news ? absl::InfinitePast() : LeaseEnd(study, id));
   return Answer(study, id);

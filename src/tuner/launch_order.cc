@@ -6,11 +6,6 @@
 namespace kriger::tuner {
 namespace {
 
-size_t CountRunning(LiveStudy& study) {
-  const auto lock = study.Lock();
-  return study.launched().size();
-}
-
 bool NeedsMore(const v1::Resources& large, const v1::Resources& small) {
   return (small.gpus() > 0 && large.gpus() > small.gpus()) ||
          (small.memory_bytes() > 0 &&
@@ -19,8 +14,9 @@ bool NeedsMore(const v1::Resources& large, const v1::Resources& small) {
 
 }  // namespace
 
-LaunchOrder::LaunchOrder(
-    const std::vector<std::shared_ptr<LiveStudy>>& studies) {
+LaunchOrder::LaunchOrder(const std::vector<std::shared_ptr<LiveStudy>>& studies,
+                         const LaunchCommitter& committer)
+    : committer_(committer) {
   for (const auto& study : studies) {
     const auto lock = study->Lock();
     open_.push_back(
@@ -28,10 +24,16 @@ LaunchOrder::LaunchOrder(
   }
 }
 
+int64_t LaunchOrder::CountRunning(LiveStudy& study) const {
+  const auto lock = study.Lock();
+  return std::ssize(study.launched()) + committer_.Reserved(study);
+}
+
 std::shared_ptr<LiveStudy> LaunchOrder::Next() const {
-  const auto next = std::ranges::min_element(open_, {}, [](const Entry& entry) {
-    return std::pair(CountRunning(*entry.study), entry.last_launch);
-  });
+  const auto next =
+      std::ranges::min_element(open_, {}, [this](const Entry& entry) {
+        return std::pair(CountRunning(*entry.study), entry.last_launch);
+      });
   return next == open_.end() ? nullptr : next->study;
 }
 

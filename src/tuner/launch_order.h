@@ -1,10 +1,12 @@
 #ifndef KRIGER_TUNER_LAUNCH_ORDER_H_
 #define KRIGER_TUNER_LAUNCH_ORDER_H_
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "absl/time/time.h"
+#include "tuner/launch_committer.h"
 #include "tuner/live_study.h"
 
 namespace kriger::tuner {
@@ -13,7 +15,9 @@ namespace kriger::tuner {
 // study's lock.
 class LaunchOrder {
  public:
-  explicit LaunchOrder(const std::vector<std::shared_ptr<LiveStudy>>& studies);
+  // Attempts that `committer` holds count as running trials.
+  LaunchOrder(const std::vector<std::shared_ptr<LiveStudy>>& studies,
+              const LaunchCommitter& committer);
 
   // The study with the fewest running trials, and of equals the one that has
   // waited longest. Null once all have been dropped.
@@ -35,6 +39,9 @@ class LaunchOrder {
     v1::Resources needs;
   };
 
+  int64_t CountRunning(LiveStudy& study) const;
+
+  const LaunchCommitter& committer_;
   std::vector<Entry> open_;
   std::vector<Entry> starved_;
 };

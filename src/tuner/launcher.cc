@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "absl/strings/cord.h"
@@ -21,10 +22,15 @@ namespace {
 
 constexpr absl::string_view kNoRoom = "kriger/no-room";
 
-bool WantsLaunch(const LiveStudy& study) {
-  return study.state() == v1::Study::ACTIVE && study.has_command() &&
-         std::ssize(study.launched()) < study.spec().max_parallel_trials() &&
-         study.HasTrialsToGive() && !SuspectsScript(study);
+int64_t LaunchesWanted(const LiveStudy& study) {
+  if (study.state() != v1::Study::ACTIVE || !study.has_command() ||
+      SuspectsScript(study)) {
+    return 0;
+  }
+  return std::min<int64_t>(
+      study.spec().max_parallel_trials() - std::ssize(study.launched()),
+      std::ssize(study.ids(v1::Trial::QUEUED)) +
+          (study.IsSpaceUsedUp() ? 0 : study.RemainingTrials()));
 }
 
 // All attempts of a trial share a log, where this line parts them.
@@ -36,9 +42,9 @@ void MarkAttemptInLog(const std::string& path, int attempt) {
   }
 }
 
-absl::Status CheckRoom(executor::Executor& executor,
-                       const internal::Launch& launch) {
-  const absl::Status room = executor.CheckRoom(launch);
+absl::Status ReserveRoom(executor::Executor& executor,
+                         const internal::Launch& launch) {
+  const absl::Status room = executor.Reserve(launch);
   return absl::IsResourceExhausted(room) ? NoRoom(room.message()) : room;
 }
 
@@ -81,23 +87,39 @@ absl::Status Launcher::CheckDisks(const LiveStudy& study) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::optional<int64_t>> Launcher::CommitNext(
-    LiveStudy& study) const {
+absl::StatusOr<std::optional<std::string>> Launcher::Reserve(
+    LiveStudy& study, int64_t reserved) const {
   auto lock = study.Lock();
-  if (!WantsLaunch(study)) return std::nullopt;
+  if (LaunchesWanted(study) <= reserved) return std::nullopt;
   RETURN_IF_ERROR(CheckDisks(study));
+  const v1::StudyConfig config = study.config();
+  lock.unlock();
+
+  ASSIGN_OR_RETURN(os::Environment environment,
+                   StudyFiles(home_, study.uid()).LoadEnvironment());
+  TrialRecord blank;
+  blank.mutable_run()->set_attempt_id(os::RandomId());
+  RETURN_IF_ERROR(ReserveRoom(
+      executor_, Describe(config, study.uid(), blank, std::move(environment))));
+  return blank.run().attempt_id();
+}
+
+absl::StatusOr<size_t> Launcher::Commit(
+    LiveStudy& study, const std::vector<std::string>& attempt_ids) const {
+  auto lock = study.Lock();
+  const int64_t count =
+      std::min(std::ssize(attempt_ids), LaunchesWanted(study));
+  if (count <= 0) return 0;
   const v1::StudyConfig config = study.config();
   lock.unlock();
 
   ASSIGN_OR_RETURN(const os::Environment environment,
                    StudyFiles(home_, study.uid()).LoadEnvironment());
-  // Room comes first, so that the point is chosen on the latest results.
-  RETURN_IF_ERROR(CheckRoom(
-      executor_, Describe(config, study.uid(), TrialRecord(), environment)));
   const std::string fingerprint = job::CodeFingerprint(config.job());
+  auto attempt_id = attempt_ids.begin();
   const auto start = [&](const Draft& draft, TrialRecord& record) {
     StartAttempt(config.job().executor().type(), draft.now(), record);
-    record.mutable_run()->set_attempt_id(os::RandomId());
+    record.mutable_run()->set_attempt_id(*attempt_id++);
     record.mutable_run()->set_token(
         absl::StrCat(kAttemptTokenPrefix, os::RandomId()));
     v1::Trial& trial = *record.mutable_trial();
@@ -109,10 +131,10 @@ absl::StatusOr<std::optional<int64_t>> Launcher::CommitNext(
         Describe(config, study.uid(), record, environment).command();
   };
   ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
-                   HandOut(study, {.durability = Durability::kSurvivesPowerCut,
+                   HandOut(study, {.count = static_cast<int>(count),
+                                   .durability = Durability::kSurvivesPowerCut,
                                    .start = start}));
-  if (ids.empty()) return std::nullopt;
-  return ids.front();
+  return ids.size();
 }
 
 absl::Status Launcher::Start(const LiveStudy& study, int64_t id) const {
@@ -122,7 +144,7 @@ absl::Status Launcher::Start(const LiveStudy& study, int64_t id) const {
   const TrialRecord& record = study.trial(id).record;
   const internal::Launch launch =
       Describe(study.config(), study.uid(), record, std::move(environment));
-  RETURN_IF_ERROR(CheckRoom(executor_, launch));
+  RETURN_IF_ERROR(ReserveRoom(executor_, launch));
   if (const int attempt = record.trial().attempts_size(); attempt > 1) {
     MarkAttemptInLog(launch.log_path(), attempt);
   }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
@@ -20,8 +21,10 @@ namespace kriger::tuner {
 // Every attempt's token starts with this, and no other token does.
 inline constexpr absl::string_view kAttemptTokenPrefix = "attempt-";
 
-// Gets a study's trials to the executor, in two steps that a crash may part:
-// the attempt is committed, and then it is started.
+// Gets a study's trials to the executor, in three steps that a crash may part:
+// room is reserved for an attempt, the attempt is committed with its trial, and
+// then it is started. Room comes first, so that the trial's point is chosen on
+// the latest results.
 class Launcher {
  public:
   // `program_dir` holds the `kriger` program.
@@ -36,10 +39,16 @@ class Launcher {
                             const TrialRecord& record,
                             os::Environment environment) const;
 
-  // Commits an attempt of the study's next trial, if the study wants one now,
-  // and gives the trial's id. An error says what the study waits for. The
-  // caller must not hold the study's lock.
-  absl::StatusOr<std::optional<int64_t>> CommitNext(LiveStudy& study) const;
+  // Reserves room for a new attempt and gives its id, if the study wants more
+  // than the `reserved` that it has. An error says what the study waits for.
+  // The caller of this and of Commit must not hold the study's lock.
+  absl::StatusOr<std::optional<std::string>> Reserve(LiveStudy& study,
+                                                     int64_t reserved) const;
+
+  // Commits the study's next trials with these attempts, in order, and says how
+  // many it could use. It takes as long as the model does.
+  absl::StatusOr<size_t> Commit(
+      LiveStudy& study, const std::vector<std::string>& attempt_ids) const;
 
   // Starts the committed attempt of a trial. Needs the study's lock.
   absl::Status Start(const LiveStudy& study, int64_t id) const;

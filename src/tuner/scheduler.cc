@@ -1,5 +1,7 @@
 #include "tuner/scheduler.h"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -74,6 +76,7 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::Run() {
+  pthread_setname_np(pthread_self(), "kriger-schedule");
   while (auto work = agenda_.Take()) Round(*work);
 }
 
@@ -89,13 +92,14 @@ void Scheduler::Round(const Agenda::Work& work) {
     found->second.has_news = true;
     studies[found->second.study->key()] = found->second.study;
   }
+  const std::set<int64_t> failed = ReviewCommits(studies);
   studies.merge(std::exchange(waiting_for_room_, {}));
   std::vector<StudyPtr> ready;
   for (const auto& [key, study] : studies) {
-    if (const absl::Status status = Tend(study); status.ok()) {
-      ready.push_back(study);
-    } else {
+    if (const absl::Status status = Tend(study); !status.ok()) {
       NoteOutcome(study, status);
+    } else if (!failed.contains(key)) {
+      ready.push_back(study);
     }
   }
   LaunchAll(ready);
@@ -179,26 +183,38 @@ void Scheduler::Release(const std::string& attempt_id) {
   watched_.erase(attempt_id);
 }
 
-void Scheduler::LaunchAll(const std::vector<StudyPtr>& studies) {
-  LaunchOrder order(studies);
-  while (const StudyPtr study = order.Next()) {
-    absl::StatusOr<bool> launched =
-        order.MustYield(*study)
-            ? NoRoom("a study that needs more of the machine goes first")
-            : LaunchOne(study);
-    if (launched.value_or(false)) continue;
-    NoteOutcome(study, launched.status());
-    order.Drop(study, IsWaitForRoom(launched.status()));
+std::set<int64_t> Scheduler::ReviewCommits(
+    std::map<int64_t, StudyPtr>& to_tend) {
+  std::set<int64_t> failed;
+  for (const auto& [study, status, unused] : committer_.TakeOutcomes()) {
+    for (const std::string& attempt_id : unused) Release(attempt_id);
+    to_tend[study->key()] = study;
+    if (status.ok()) continue;
+    NoteOutcome(study, status);
+    failed.insert(study->key());
   }
+  return failed;
 }
 
-absl::StatusOr<bool> Scheduler::LaunchOne(const StudyPtr& study) {
-  ASSIGN_OR_RETURN(const std::optional<int64_t> id,
-                   launcher_.CommitNext(*study));
-  const auto lock = study->Lock();
-  // With nothing to launch, the searcher may have found the space used up.
-  RETURN_IF_ERROR(id ? Collect(Watch(study, *id)) : Settle(*study));
-  return id.has_value();
+void Scheduler::LaunchAll(const std::vector<StudyPtr>& studies) {
+  LaunchOrder order(studies, committer_);
+  while (const StudyPtr study = order.Next()) {
+    const int64_t reserved = committer_.Reserved(*study);
+    const absl::StatusOr<std::optional<std::string>> attempt_id =
+        order.MustYield(*study)
+            ? NoRoom("a study that needs more of the machine goes first")
+            : launcher_.Reserve(*study, reserved);
+    if (attempt_id.ok() && *attempt_id) {
+      committer_.Add(study, **attempt_id);
+      continue;
+    }
+    // What the study has waited for is over only once its commit succeeds.
+    if (!attempt_id.ok() || reserved == 0) {
+      NoteOutcome(study, attempt_id.status());
+    }
+    order.Drop(study, IsWaitForRoom(attempt_id.status()));
+  }
+  committer_.Begin();
 }
 
 void Scheduler::NoteOutcome(const StudyPtr& study, const absl::Status& status) {

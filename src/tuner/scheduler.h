@@ -15,6 +15,7 @@
 #include "absl/time/time.h"
 #include "executor/executor.h"
 #include "tuner/agenda.h"
+#include "tuner/launch_committer.h"
 #include "tuner/launcher.h"
 #include "tuner/live_study.h"
 
@@ -56,10 +57,12 @@ class Scheduler {
   absl::Status DeliverStop(Watched& watched);
   void Release(const std::string& attempt_id);
 
-  // Launches trials until no study wants or has room for another.
+  // Frees the room that finished commits have left unused, adds their studies
+  // to `to_tend`, and gives the keys of those whose commit failed.
+  std::set<int64_t> ReviewCommits(std::map<int64_t, StudyPtr>& to_tend);
+  // Reserves room until no study wants or gets more, and has trials found for
+  // it. A later round starts them, as it does after a restart.
   void LaunchAll(const std::vector<StudyPtr>& studies);
-  // Says whether the study wanted one.
-  absl::StatusOr<bool> LaunchOne(const StudyPtr& study);
   // Shows what holds the study up, if anything, and arranges the next try.
   void NoteOutcome(const StudyPtr& study, const absl::Status& status);
   // Ends an attempt that no trial owns, which a crash can leave behind.
@@ -68,6 +71,7 @@ class Scheduler {
   Agenda& agenda_;
   const Launcher& launcher_;
   executor::Executor& executor_;
+  LaunchCommitter committer_{agenda_, launcher_};
   // By attempt id.
   std::map<std::string, Watched> watched_;
   // By key: the studies that wait for an attempt to end.

@@ -162,7 +162,7 @@ TEST_F(LocalTest, ALaunchThatWasWrittenButNeverClaimedStarts) {
   ASSERT_OK(Folder(launch).WriteLaunch(launch));
   Restart();
   EXPECT_EQ(Finish(launch).phase, Phase::kNotStarted);
-  EXPECT_OK(executor_->CheckRoom(launch));
+  EXPECT_OK(executor_->Reserve(launch));
   EXPECT_EQ(Output(launch), "1");
 }
 
@@ -171,7 +171,7 @@ TEST_F(LocalTest, AFailedStartLeavesNothing) {
   Launch launch = OnGpus(2);
   EXPECT_EQ(test::MessageOf(executor_->Start(launch)),
             "cannot run /no/supervisor: no such file");
-  EXPECT_OK(executor_->CheckRoom(OnGpus(2)));
+  EXPECT_OK(executor_->Reserve(OnGpus(2)));
   EXPECT_TRUE(os::ListFolder(state_dir_).empty());
   launch.set_attempt_id("a/b");
   EXPECT_TRUE(absl::IsInvalidArgument(executor_->Start(launch)));
@@ -253,7 +253,7 @@ TEST_F(LocalTest, GpusAreReservedUntilReleasedEvenAcrossRestarts) {
   EXPECT_EQ(Output(OnGpus(0.5)), "1");
   EXPECT_EQ(Unwrap(os::ReadFile(dir_ / "listings")), "\n");
   Restart();
-  EXPECT_EQ(executor_->CheckRoom(OnGpus(1)),
+  EXPECT_EQ(executor_->Reserve(OnGpus(1)),
             absl::ResourceExhaustedError("waiting for 1 free GPU"));
   EXPECT_EQ(Output(OnGpus(0.5)), "1");
   Launch by_uuid = OnGpus(0.1);
@@ -261,6 +261,19 @@ TEST_F(LocalTest, GpusAreReservedUntilReleasedEvenAcrossRestarts) {
   EXPECT_TRUE(absl::IsResourceExhausted(executor_->Start(by_uuid)));
   ASSERT_OK(executor_->Release(first.attempt_id()));
   EXPECT_EQ(Output(by_uuid), "GPU-aa");
+}
+
+TEST_F(LocalTest, RoomIsKeptFromItsReservationUntilItsRelease) {
+  const Launch started = OnGpus(1);
+  const Launch unused = OnGpus(1);
+  const Launch late = OnGpus(1);
+  ASSERT_OK(executor_->Reserve(started));
+  ASSERT_OK(executor_->Reserve(started));
+  ASSERT_OK(executor_->Reserve(unused));
+  EXPECT_EQ(Output(started), "0");
+  EXPECT_TRUE(absl::IsResourceExhausted(executor_->Start(late)));
+  ASSERT_OK(executor_->Release(unused.attempt_id()));
+  EXPECT_EQ(Output(late), "1");
 }
 
 TEST_F(LocalTest, WithoutAReservationParallelTrialsAreSpread) {
