@@ -128,10 +128,11 @@ absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
     ids.push_back(id);
   }
   for (const Point& point : points) {
-    ids.push_back(
-        draft.AddTrial(study.space().Decode(point), v1::Trial::SUGGESTED)
-            .trial()
-            .id());
+    v1::Trial& trial =
+        *draft.AddTrial({}, v1::Trial::SUGGESTED).mutable_trial();
+    // Moved in, since copying a map costs as much as making it.
+    *trial.mutable_params() = study.space().Decode(point);
+    ids.push_back(trial.id());
   }
   for (const int64_t id : ids) request.start(draft, draft.EditTrial(id));
   if (has_searched) draft.SetSearcherState(turn.searcher->SaveState());
