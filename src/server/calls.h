@@ -13,62 +13,74 @@
 #include <atomic>
 #include <condition_variable>
 #include <functional>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <stop_token>
 #include <utility>
 
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
 #include "server/call_threads.h"
 #include "tuner/stream.h"
 
 namespace kriger::server {
 
-// What all calls of one RPC share.
-template <typename Request, typename Writer, typename Output>
+grpc::Status ToGrpc(const absl::Status& status);
+
+// What all calls of one RPC share. It must outlive the threads.
+template <typename Call>
 struct Method {
   CallThreads& threads;
   // The service's Request... function.
-  std::function<void(grpc::ServerContext*, Request*, Writer*, Event*)> await;
-  std::function<grpc::Status(const grpc::ServerContext&, const Request&,
-                             Output&)>
-      handle;
+  std::function<void(grpc::ServerContext*, typename Call::Request*,
+                     typename Call::Writer*, Event*)>
+      await;
+  // Sees to it that Finish is called, once, on any thread.
+  std::function<void(Call&)> handle;
 };
 
-template <typename Request, typename Writer>
+template <typename RequestType, typename Writer>
 class Call;
 
 // A call with one response.
-template <typename Request, typename Response>
-class Call<Request, grpc::ServerAsyncResponseWriter<Response>> {
+template <typename RequestType, typename Response>
+class Call<RequestType, grpc::ServerAsyncResponseWriter<Response>> {
  public:
+  using Request = RequestType;
   using Writer = grpc::ServerAsyncResponseWriter<Response>;
-  using Rpc = Method<Request, Writer, Response>;
 
-  static void Await(std::shared_ptr<const Rpc> rpc) {
-    auto* call = new Call(std::move(rpc));
-    call->rpc_->await(&call->context_, &call->request_, &call->writer_,
-                      &call->arrived_);
+  static void Await(const Method<Call>& method) {
+    auto* call = new Call(method);
+    call->method_.await(&call->context_, &call->request_, &call->writer_,
+                        &call->arrived_);
+  }
+
+  const grpc::ServerContext& context() const { return context_; }
+  const Request& request() const { return request_; }
+
+  // The call may be gone by the time that this returns.
+  void Finish(const absl::StatusOr<Response>& result) {
+    if (result.ok()) {
+      writer_.Finish(*result, grpc::Status::OK, &finished_);
+    } else {
+      writer_.FinishWithError(ToGrpc(result.status()), &finished_);
+    }
   }
 
  private:
-  explicit Call(std::shared_ptr<const Rpc> rpc)
-      : rpc_(std::move(rpc)), use_(rpc_->threads) {}
+  explicit Call(const Method<Call>& method)
+      : method_(method), use_(method_.threads) {}
 
   void Answer(bool has_arrived) {
     if (!has_arrived) {
       delete this;
       return;
     }
-    Await(rpc_);
-    rpc_->threads.RunHandler([this] {
-      Response response;
-      const grpc::Status status = rpc_->handle(context_, request_, response);
-      writer_.Finish(response, status, &finished_);
-    });
+    Await(method_);
+    method_.threads.RunHandler([this] { method_.handle(*this); });
   }
 
-  const std::shared_ptr<const Rpc> rpc_;
+  const Method<Call>& method_;
   const CallThreads::Use use_;
   grpc::ServerContext context_;
   Request request_;
@@ -78,22 +90,34 @@ class Call<Request, grpc::ServerAsyncResponseWriter<Response>> {
 };
 
 // A call with a stream of them.
-template <typename Request, typename Response>
-class Call<Request, grpc::ServerAsyncWriter<Response>> {
+template <typename RequestType, typename Response>
+class Call<RequestType, grpc::ServerAsyncWriter<Response>> {
  public:
+  using Request = RequestType;
   using Writer = grpc::ServerAsyncWriter<Response>;
-  using Rpc = Method<Request, Writer, const tuner::Stream<Response>>;
 
-  static void Await(std::shared_ptr<const Rpc> rpc) {
-    auto* call = new Call(std::move(rpc));
+  static void Await(const Method<Call>& method) {
+    auto* call = new Call(method);
     call->context_.AsyncNotifyWhenDone(&call->closed_);
-    call->rpc_->await(&call->context_, &call->request_, &call->writer_,
-                      &call->arrived_);
+    call->method_.await(&call->context_, &call->request_, &call->writer_,
+                        &call->arrived_);
+  }
+
+  const grpc::ServerContext& context() const { return context_; }
+  const Request& request() const { return request_; }
+  tuner::Stream<Response> stream() {
+    return {.write = [this](const Response& message) { return Write(message); },
+            .closed = closing_.get_token()};
+  }
+
+  // The call may be gone by the time that this returns.
+  void Finish(const absl::Status& status) {
+    writer_.Finish(ToGrpc(status), &finished_);
   }
 
  private:
-  explicit Call(std::shared_ptr<const Rpc> rpc)
-      : rpc_(std::move(rpc)), use_(rpc_->threads) {}
+  explicit Call(const Method<Call>& method)
+      : method_(method), use_(method_.threads) {}
 
   void Answer(bool has_arrived) {
     if (!has_arrived) {
@@ -101,13 +125,8 @@ class Call<Request, grpc::ServerAsyncWriter<Response>> {
       delete this;
       return;
     }
-    Await(rpc_);
-    rpc_->threads.RunHandler([this] {
-      const tuner::Stream<Response> stream = {
-          .write = [this](const Response& message) { return Write(message); },
-          .closed = closing_.get_token()};
-      writer_.Finish(rpc_->handle(context_, request_, stream), &finished_);
-    });
+    Await(method_);
+    method_.threads.RunHandler([this] { method_.handle(*this); });
   }
 
   bool Write(const Response& message) {
@@ -127,7 +146,7 @@ class Call<Request, grpc::ServerAsyncWriter<Response>> {
     if (--last_tags_ == 0) delete this;
   }
 
-  const std::shared_ptr<const Rpc> rpc_;
+  const Method<Call>& method_;
   const CallThreads::Use use_;
   grpc::ServerContext context_;
   Request request_;

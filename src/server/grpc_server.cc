@@ -11,6 +11,7 @@
 #include <chrono>
 #include <optional>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/synchronization/mutex.h"
@@ -33,26 +34,19 @@ using grpc::ServerContext;
 using tuner::Tuner;
 
 constexpr int kMaxRequestBytes = 32 << 20;
-// Clients refuse headers above 8 KiB, and a byte may take three there.
-constexpr size_t kMaxStatusBytes = 2400;
 constexpr absl::Duration kTimeToFinishCalls = absl::Seconds(5);
 // gRPC would wait out any deadline for an idle client that is not polling.
 constexpr std::chrono::milliseconds kTimeToSendAnswers(200);
 
-grpc::Status ToGrpc(const absl::Status& status) {
-  if (status.ok()) return grpc::Status::OK;
-  return {static_cast<grpc::StatusCode>(status.code()),
-          Abbreviate(status.message(), kMaxStatusBytes)};
-}
-
-absl::Status Deliver(absl::Status status, Empty& /*response*/) {
-  return status;
+absl::StatusOr<Empty> AsResult(const absl::Status& status) {
+  RETURN_IF_ERROR(status);
+  return Empty();
 }
 
 template <typename Response>
-absl::Status Deliver(absl::StatusOr<Response> result, Response& response) {
-  ASSIGN_OR_RETURN(response, std::move(result));
-  return absl::OkStatus();
+const absl::StatusOr<Response>& AsResult(
+    const absl::StatusOr<Response>& result) {
+  return result;
 }
 
 absl::Status RefuseTrial() {
@@ -99,21 +93,19 @@ class Service {
 #undef KRIGER_FORWARD
     Submit(&Stubs::RequestCreateStudy, &Tuner::CreateStudy);
     Submit(&Stubs::RequestPreviewStudy, &Tuner::PreviewStudy);
-    ServeAnyone(&Stubs::RequestReportMetric,
-                [this](const Caller& caller, const auto& request, auto& out) {
-                  return Deliver(
-                      tuner_.ReportMetric(request, caller.attempt_token), out);
-                });
+    ServeAnyone(
+        &Stubs::RequestReportMetric, [this](const Caller& caller, auto& call) {
+          tuner_.ReportMetric(
+              {.request = &call.request(),
+               .attempt_token = caller.attempt_token,
+               .answer = [&call](const auto& result) { call.Finish(result); }});
+        });
     ServeOwner(&Stubs::RequestGetServerInfo,
-               [this](const auto& /*request*/, v1::ServerInfo& info) {
-                 info = info_;
-                 return absl::OkStatus();
-               });
-    ServeOwner(&Stubs::RequestShutdown,
-               [this](const auto& /*request*/, Empty& /*response*/) {
-                 lifetime_.RequestEnd();
-                 return absl::OkStatus();
-               });
+               [this](auto& call) { call.Finish(info_); });
+    ServeOwner(&Stubs::RequestShutdown, [this](auto& call) {
+      lifetime_.RequestEnd();
+      call.Finish(Empty());
+    });
   }
 
  private:
@@ -131,66 +123,72 @@ class Service {
     return Authenticate(on_home_socket, authorization, options_.token);
   }
 
-  // `handle` takes the Caller, the request, and the response or stream.
+  // `handle` takes the Caller and the Call.
   template <typename Base, typename Request, typename Writer, typename Handler>
   void ServeAnyone(void (Base::*await)(ServerContext*, Request*, Writer*,
                                        grpc::CompletionQueue*,
                                        grpc::ServerCompletionQueue*, void*),
                    Handler handle) {
-    using Rpc = typename Call<Request, Writer>::Rpc;
-    Call<Request, Writer>::Await(std::make_shared<Rpc>(
-        Rpc{.threads = *threads_,
-            .await =
-                [this, await](ServerContext* context, Request* request,
-                              Writer* writer, Event* arrived) {
-                  (stubs_.*await)(context, request, writer, threads_->queue(),
-                                  threads_->queue(), arrived);
-                },
-            .handle =
-                [this, handle](const ServerContext& context,
-                               const Request& request, auto& out) {
-                  const Lifetime::Call call(lifetime_);
-                  const absl::StatusOr<Caller> caller = Identify(context);
-                  return ToGrpc(caller.ok() ? handle(*caller, request, out)
-                                            : caller.status());
-                }}));
+    using ThisCall = Call<Request, Writer>;
+    const auto method = std::make_shared<Method<ThisCall>>(Method<ThisCall>{
+        .threads = *threads_,
+        .await =
+            [this, await](ServerContext* context, Request* request,
+                          Writer* writer, Event* arrived) {
+              (stubs_.*await)(context, request, writer, threads_->queue(),
+                              threads_->queue(), arrived);
+            },
+        .handle =
+            [this, handle](ThisCall& call) {
+              const Lifetime::Call under_way(lifetime_);
+              if (const auto caller = Identify(call.context()); caller.ok()) {
+                handle(*caller, call);
+              } else {
+                call.Finish(caller.status());
+              }
+            }});
+    methods_.push_back(method);
+    ThisCall::Await(*method);
   }
 
   template <typename Await, typename Handler>
   void ServeOwner(Await await, Handler handle) {
-    ServeAnyone(
-        await, [handle](const Caller& caller, const auto& request, auto& out) {
-          return caller.attempt_token ? RefuseTrial() : handle(request, out);
-        });
+    ServeAnyone(await, [handle](const Caller& caller, auto& call) {
+      if (caller.attempt_token) {
+        call.Finish(RefuseTrial());
+      } else {
+        handle(call);
+      }
+    });
   }
 
   template <typename Await, typename Result, typename Request>
   void Forward(Await await, Result (Tuner::*method)(const Request&)) {
-    ServeOwner(await, [this, method](const Request& request, auto& response) {
-      return Deliver((tuner_.*method)(request), response);
+    ServeOwner(await, [this, method](auto& call) {
+      call.Finish(AsResult((tuner_.*method)(call.request())));
     });
   }
 
   template <typename Await, typename Request, typename Stream>
   void Forward(Await await,
                absl::Status (Tuner::*method)(const Request&, const Stream&)) {
-    ServeOwner(await,
-               [this, method](const Request& request, const Stream& stream) {
-                 return (tuner_.*method)(request, stream);
-               });
+    ServeOwner(await, [this, method](auto& call) {
+      call.Finish((tuner_.*method)(call.request(), call.stream()));
+    });
   }
 
-  template <typename Await, typename TunerMethod>
-  void Submit(Await await, TunerMethod method) {
+  template <typename Await, typename Result>
+  void Submit(Await await,
+              Result (Tuner::*method)(const v1::CreateStudyRequest&)) {
+    const auto submit = [this,
+                         method](v1::CreateStudyRequest request) -> Result {
+      ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
+      ASSIGN_OR_RETURN(auto response, (tuner_.*method)(request));
+      response.mutable_warnings()->Add(warnings.begin(), warnings.end());
+      return response;
+    };
     ServeOwner(await,
-               [this, method](v1::CreateStudyRequest request,
-                              auto& response) -> absl::Status {
-                 ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
-                 RETURN_IF_ERROR(Deliver((tuner_.*method)(request), response));
-                 response.mutable_warnings()->Add(warnings.begin(),
-                                                  warnings.end());
-                 return absl::OkStatus();
-               });
+               [submit](auto& call) { call.Finish(submit(call.request())); });
   }
 
   const GrpcServer::Options options_;
@@ -199,6 +197,7 @@ class Service {
   v1::ServerInfo info_;
   Stubs stubs_;
   CallThreads* threads_ = nullptr;
+  std::vector<std::shared_ptr<void>> methods_;
 };
 
 class RunningServer final : public GrpcServer {

@@ -2,12 +2,14 @@
 
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "base/tokens.h"
+#include "study/names.h"
 #include "tuner/attempt_ending.h"
 #include "tuner/early_stopping.h"
 #include "tuner/hand_out.h"
@@ -90,6 +92,99 @@ bool WasEndedFromOutside(const v1::Trial& trial) {
          trial.state() == v1::Trial::STOPPED;
 }
 
+// A wrong token must not even learn which studies exist.
+absl::Status RefuseToken() {
+  return absl::PermissionDeniedError(
+      "this token does not belong to a running attempt of that trial");
+}
+
+// A report that has been checked, and is not yet stored.
+struct Accepted {
+  int64_t id = 0;
+  bool is_drafted = false;
+  bool has_objective = false;
+  bool is_first_value = false;
+};
+
+absl::StatusOr<Accepted> AcceptReport(LiveStudy& study, const ReportCall& call,
+                                      Draft& draft) {
+  const v1::ReportMetricRequest& request = *call.request;
+  ASSIGN_OR_RETURN(const TrialPath path, ParseTrialName(request.name()));
+  const int64_t id = path.trial_id;
+  const absl::Status exists = study.CheckTrialExists(id);
+  if (call.attempt_token &&
+      !(exists.ok() && TokensMatch(*call.attempt_token,
+                                   study.trial(id).record.run().token()))) {
+    return RefuseToken();
+  }
+  RETURN_IF_ERROR(exists);
+  const LiveTrial& trial = study.trial(id);
+  if (WasEndedFromOutside(trial.record.trial())) return Accepted{id};
+  RETURN_IF_ERROR(CheckCaller(study, trial.record, request.attempt()));
+  if (!HasCountedAttempt(trial.record)) {
+    return Refuse(trial.record.trial(), "has not been asked for");
+  }
+
+  internal::Report report;
+  report.set_channel(v1::RPC);
+  report.set_request_id(request.request_id());
+  v1::Measurement& measurement = *report.mutable_measurement();
+  *measurement.mutable_metrics() = request.metrics();
+  if (request.has_step()) measurement.set_step(request.step());
+  RETURN_IF_ERROR(trial.measurements.Check(measurement));
+  RETURN_IF_ERROR(ExtendLease(study, id));
+  if (request.metrics().empty()) return Accepted{id};
+  draft.AddReport(id, std::move(report));
+  const std::string& metric = study.objective().metric();
+  const bool has_objective = request.metrics().contains(metric);
+  return Accepted{.id = id,
+                  .is_drafted = true,
+                  .has_objective = has_objective,
+                  .is_first_value = has_objective &&
+                                    trial.measurements.Find(metric) == nullptr};
+}
+
+// `stored` is the outcome of the draft that the report was given to.
+absl::StatusOr<v1::ReportMetricResponse> FinishReport(
+    const StudyPtr& study, const absl::StatusOr<Accepted>& report,
+    const absl::Status& stored, Agenda& agenda) {
+  RETURN_IF_ERROR(report.status());
+  if (report->is_drafted) RETURN_IF_ERROR(stored);
+  const int64_t id = report->id;
+  if (report->has_objective) RETURN_IF_ERROR(JudgeTrial(*study, id));
+  // A verdict has to be delivered, and launches may have been held back.
+  const TrialRecord& record = study->trial(id).record;
+  const bool has_news =
+      IsLaunched(record) &&
+      (record.run().intent() != TrialRecord::INTENT_UNSPECIFIED ||
+       (report->is_first_value && !HasAnyResult(*study)));
+  agenda.AddStudy(study,
+                  has_news ? absl::InfinitePast() : LeaseEnd(*study, id));
+  return Answer(*study, id);
+}
+
+// Stores the reports in one transaction, and then answers each.
+void HandleReports(const StudyPtr& study, const std::vector<ReportCall>& calls,
+                   Agenda& agenda) {
+  auto lock = study->Lock();
+  Draft draft(*study);
+  std::vector<absl::StatusOr<Accepted>> reports;
+  reports.reserve(calls.size());
+  for (const ReportCall& call : calls) {
+    reports.push_back(AcceptReport(*study, call, draft));
+  }
+  const absl::Status stored = draft.CommitReports(lock);
+  std::vector<absl::StatusOr<v1::ReportMetricResponse>> answers;
+  answers.reserve(calls.size());
+  for (const absl::StatusOr<Accepted>& report : reports) {
+    answers.push_back(FinishReport(study, report, stored, agenda));
+  }
+  lock.unlock();
+  for (size_t i = 0; i < calls.size(); ++i) {
+    calls[i].answer(std::move(answers[i]));
+  }
+}
+
 }  // namespace
 
 absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
@@ -126,54 +221,18 @@ absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
   return response;
 }
 
-absl::StatusOr<v1::ReportMetricResponse> Tuner::ReportMetric(
-    const v1::ReportMetricRequest& request,
-    const std::optional<std::string>& attempt_token) {
-  absl::StatusOr<Locked> found = LockTrial(request.name());
-  // A wrong token must not even learn which studies exist.
-  if (attempt_token &&
-      !(found.ok() &&
-        TokensMatch(*attempt_token, found->record().run().token()))) {
-    return absl::PermissionDeniedError(
-        "this token does not belong to a running attempt of that trial");
+void Tuner::ReportMetric(ReportCall call) {
+  const absl::StatusOr<TrialPath> path = ParseTrialName(call.request->name());
+  const absl::StatusOr<StudyPtr> study =
+      path.ok() ? registry_->Find(path->study_name) : path.status();
+  if (!study.ok()) {
+    call.answer(call.attempt_token ? RefuseToken() : study.status());
+    return;
   }
-  ASSIGN_OR_RETURN(Locked locked, std::move(found));
-  LiveStudy& study = *locked.study;
-  const int64_t id = locked.trial_id;
-  if (WasEndedFromOutside(locked.record().trial())) return Answer(study, id);
-  RETURN_IF_ERROR(CheckCaller(study, locked.record(), request.attempt()));
-
-  if (!HasCountedAttempt(locked.record())) {
-    return Refuse(locked.record().trial(), "has not been asked for");
-  }
-
-  internal::Report report;
-  report.set_channel(v1::RPC);
-  report.set_request_id(request.request_id());
-  v1::Measurement& measurement = *report.mutable_measurement();
-  *measurement.mutable_metrics() = request.metrics();
-  if (request.has_step()) measurement.set_step(request.step());
-  RETURN_IF_ERROR(study.trial(id).measurements.Check(measurement));
-  RETURN_IF_ERROR(ExtendLease(study, id));
-  const bool is_first_value =
-      request.metrics().contains(study.objective().metric()) &&
-      study.trial(id).measurements.Find(study.objective().metric()) == nullptr;
-  if (!request.metrics().empty()) {
-    Draft draft(study);
-    draft.AddReport(id, std::move(report));
-    RETURN_IF_ERROR(draft.CommitReports(locked.lock));
-  }
-  if (request.metrics().contains(study.objective().metric())) {
-    RETURN_IF_ERROR(JudgeTrial(study, id));
-  }
-  // A verdict has to be delivered, and launches may have been held back.
-  const bool has_news =
-      IsLaunched(locked.record()) &&
-      (locked.record().run().intent() != TrialRecord::INTENT_UNSPECIFIED ||
-       (is_first_value && !HasAnyResult(study)));
-  agenda_.AddStudy(locked.study,
-                   has_news ? absl::InfinitePast() : LeaseEnd(study, id));
-  return Answer(study, id);
+  reports_.Submit((*study)->key(), std::move(call),
+                  [&](const std::vector<ReportCall>& calls) {
+                    HandleReports(*study, calls, agenda_);
+                  });
 }
 
 absl::StatusOr<v1::Trial> Tuner::CompleteTrial(

@@ -94,6 +94,7 @@ absl::Status Draft::Commit(Durability durability) {
 }
 
 absl::Status Draft::CommitReports(std::unique_lock<std::mutex>& lock) {
+  if (change_.reports.empty()) return absl::OkStatus();
   store::Store& store = study_.store();
   lock.unlock();
   const absl::Status status = store.Commit(change_, Durability::kSurvivesKill);

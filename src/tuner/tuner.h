@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +20,7 @@
 #include "tuner/draft.h"
 #include "tuner/launcher.h"
 #include "tuner/registry.h"
+#include "tuner/report_queue.h"
 #include "tuner/scheduler.h"
 #include "tuner/stream.h"
 
@@ -62,12 +62,11 @@ class Tuner {
   absl::StatusOr<v1::DiscardTrialsResponse> DiscardTrials(
       const v1::DiscardTrialsRequest& request);
 
-  // ask_tell.cc. A caller who has only an attempt's token passes it.
+  // ask_tell.cc
   absl::StatusOr<v1::SuggestTrialsResponse> SuggestTrials(
       const v1::SuggestTrialsRequest& request);
-  absl::StatusOr<v1::ReportMetricResponse> ReportMetric(
-      const v1::ReportMetricRequest& request,
-      const std::optional<std::string>& attempt_token);
+  // It may return before the call has been answered.
+  void ReportMetric(ReportCall call);
   absl::StatusOr<v1::Trial> CompleteTrial(
       const v1::CompleteTrialRequest& request);
   absl::Status RenewLease(const v1::RenewLeaseRequest& request);
@@ -140,6 +139,7 @@ class Tuner {
   std::unique_ptr<executor::Executor> executor_;
   std::unique_ptr<Launcher> launcher_;
   std::unique_ptr<Scheduler> scheduler_;
+  ReportQueue reports_;
   // Held from choosing a study's name until the study has it.
   std::mutex naming_mutex_;
   std::atomic<bool> interrupted_ = false;
