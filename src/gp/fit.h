@@ -1,4 +1,4 @@
-// The model's hyperparameters, their prior, and the fit of both to data.
+// Fits the model's hyperparameters to data.
 
 #ifndef KRIGER_GP_FIT_H_
 #define KRIGER_GP_FIT_H_
@@ -6,27 +6,11 @@
 #include <span>
 #include <vector>
 
-#include "gp/bowl.h"
+#include "gp/hyperparameters.h"
 #include "gp/model.h"
 #include "gp/warp.h"
 
 namespace kriger::gp {
-
-// The least noise variance. It keeps K well enough conditioned for doubles.
-inline constexpr double kNoiseFloor = 1e-6;
-
-// What the inputs' columns are. Numeric ones span about [0, 1].
-struct Layout {
-  // The first columns are numeric and the others categorical.
-  int numeric_columns = 0;
-  // The first of those that the Bowl covers.
-  int bowl_columns = 0;
-  // For each column, which of the `lengthscales` it has; columns may share one.
-  std::vector<int> lengthscale_of;
-  int lengthscales = 0;
-
-  int columns() const { return static_cast<int>(lengthscale_of.size()); }
-};
 
 struct Dataset {
   // Row after row.
@@ -37,22 +21,10 @@ struct Dataset {
   bool holds_shortfalls = false;
   // Each row's known noise variance, on top of the fitted one.
   std::vector<double> extra_noise;
+  // Each row's share, from 0 to 1, of the fitted noise of outliers. None if
+  // empty.
+  std::vector<double> outlier_shares;
 };
-
-// The natural logarithms of the lengthscales, followed by these.
-enum Other {
-  kLogVariance,
-  kLogAdditiveVariance,
-  kLogOffset,
-  kBowlDepth,
-  kLogNoise,
-  kOtherCount
-};
-using Hyperparameters = std::vector<double>;
-
-Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters);
-
-Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters);
 
 // The targets for the model: warped, and with the bowl's drop added back.
 void TargetsOf(const Layout& layout, const Dataset& data,
@@ -62,18 +34,14 @@ void TargetsOf(const Layout& layout, const Dataset& data,
 void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
              std::vector<double>& noise);
 
-// The prior's most likely values.
-Hyperparameters PriorMode(const Layout& layout);
-
-// Whether a fit could have given these values.
-bool IsPlausible(const Layout& layout, const Hyperparameters& hyperparameters);
-
 // The hyperparameters' posterior. The arguments must outlive it, and `model` is
 // left conditioned on whatever was tried last.
 class Fitter {
  public:
   Fitter(const Layout& layout, const Dataset& data, Model& model)
-      : layout_(layout), data_(data), model_(model) {}
+      : layout_(layout), data_(data), model_(model), prior_(layout) {}
+
+  const Prior& prior() const { return prior_; }
 
   // The log density, up to a constant, and its gradient.
   double LogPosterior(std::span<const double> hyperparameters,
@@ -86,6 +54,7 @@ class Fitter {
   const Layout& layout_;
   const Dataset& data_;
   Model& model_;
+  const Prior prior_;
   std::vector<double> noise_;
   Warped warped_;
   Likelihood likelihood_;

@@ -24,6 +24,9 @@ namespace kriger::gp {
 // The second carries what each column does by itself across the whole space.
 // For a numeric column r_j is the difference over its lengthscale. A
 // categorical one holds whole numbers, and two that are not equal differ by 1.
+//
+// A column with the bend b is first mapped from [0, 1] onto itself, by
+// b x / (1 + (b - 1) x). That stretches one end b times and shrinks the other.
 struct Kernel {
   // The first columns are numeric and the others categorical.
   int numeric_columns = 0;
@@ -31,6 +34,8 @@ struct Kernel {
   std::vector<double> lengthscales;
   double variance = 1;
   double additive_variance = 0;
+  // For as many leading columns, all numeric.
+  std::vector<double> bends;
 
   bool operator==(const Kernel&) const = default;
 };
@@ -48,6 +53,7 @@ struct Prediction {
 struct Likelihood {
   double value = 0;
   std::vector<double> by_log_lengthscale;
+  std::vector<double> by_log_bend;
   double by_log_variance = 0;
   double by_log_additive_variance = 0;
   std::vector<double> by_target;
@@ -89,8 +95,8 @@ class Model {
 // An engine's one export, which makes a Model for the caller to delete. Raise
 // the number whenever this file's types change, so that a library left over
 // from another release is refused.
-inline constexpr char kEntryPoint[] = "KrigerGpNewModel1";
-extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel1();
+inline constexpr char kEntryPoint[] = "KrigerGpNewModel2";
+extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel2();
 
 }  // namespace kriger::gp
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr double kDivergedRatio = 1e6;
 constexpr size_t kLeastSoundScores = 3;
-constexpr double kKnee = 3;
+constexpr double kKnee = 15;
 // A failure's shortfall, as a multiple of the largest real one.
 constexpr double kFailureFactor = 1.2;
 
@@ -57,27 +57,29 @@ void FailDiverged(std::span<double> scores) {
   }
 }
 
-bool ToShortfalls(std::span<double> scores) {
+// Halving keeps the difference of any two doubles finite.
+ShortfallScale::ShortfallScale(std::span<const double> scores) {
   const std::vector<double> sorted = BestFirst(scores);
-  if (sorted.empty()) {
-    std::ranges::fill(scores, 0.0);
-    return false;
-  }
-  // Halving keeps the difference of any two doubles finite.
-  const auto distance = [&](double score) { return sorted[0] / 2 - score / 2; };
-  double unit = 0;
-  for (size_t i = (sorted.size() - 1) / 2; i < sorted.size() && unit == 0;
+  if (sorted.empty()) return;
+  best_ = sorted.front();
+  for (size_t i = (sorted.size() - 1) / 2; i < sorted.size() && half_unit_ == 0;
        ++i) {
-    unit = distance(sorted[i]);
+    half_unit_ = best_ / 2 - sorted[i] / 2;
   }
-  const auto shortfall = [&](double score) {
-    return unit > 0 ? Compress(distance(score) / unit) : 0;
-  };
-  const double failure =
-      kFailureFactor * std::max(shortfall(sorted.back()), 1.0);
-  for (double& score : scores)
-    score = std::isnan(score) ? failure : shortfall(score);
-  return unit > 0 || sorted.size() < scores.size();
+  failure_ = kFailureFactor * std::max(Of(sorted.back()), 1.0);
+}
+
+double ShortfallScale::Of(double score) const {
+  if (std::isnan(score)) return failure_;
+  if (half_unit_ == 0) return 0;
+  return Compress(
+      std::max((best_ / 2 - score / 2) / half_unit_, -kDivergedRatio));
+}
+
+bool ToShortfalls(std::span<double> scores) {
+  const ShortfallScale scale(scores);
+  for (double& score : scores) score = scale.Of(score);
+  return std::ranges::any_of(scores, [](double score) { return score > 0; });
 }
 
 // With t = -ln(1 + u / offset), dt / dln(offset) = u / (u + offset). Dividing

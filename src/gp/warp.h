@@ -13,10 +13,26 @@ namespace kriger::gp {
 // Higher scores are better, here and below, and NaN is a failure.
 void FailDiverged(std::span<double> scores);
 
-// Replaces each score by its shortfall: how far it lies below the best, in
-// units of the median's distance. Shortfalls above 3 are compressed so hard
-// that none passes 11, and failures go just beyond the largest. Returns false,
-// leaving zeros, when there is no difference to learn from.
+// Measures a score's shortfall: how far it lies below the best of some scores,
+// in units of their median's distance. Shortfalls above 15 are compressed so
+// hard that none passes 53, and a failure's is just beyond the largest of
+// theirs.
+class ShortfallScale {
+ public:
+  explicit ShortfallScale(std::span<const double> scores);
+
+  // Negative for a score above the best.
+  double Of(double score) const;
+
+ private:
+  double best_ = 0;
+  // 0 if the scores that are not failures are all equal.
+  double half_unit_ = 0;
+  double failure_ = 0;
+};
+
+// Replaces each score by its shortfall among them. Returns false, leaving
+// zeros, when there is no difference to learn from.
 bool ToShortfalls(std::span<double> scores);
 
 // The targets are -ln(offset + shortfall), standardized. A large offset leaves

@@ -13,8 +13,8 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-constexpr int kGlobalCandidates = 128;
-constexpr int kLocalCandidates = 128;
+constexpr int kGlobalCandidates = 64;
+constexpr int kLocalCandidates = 96;
 // Local candidates lie this far from a trial, evenly on a log scale.
 constexpr double kFinestScale = 0.005;
 constexpr double kCoarsestScale = 0.3;
@@ -23,10 +23,9 @@ constexpr size_t kLeaders = 4;
 // Of two candidates nearer than this, only the better can lead.
 constexpr double kLeaderSpacing = 0.1;
 
-constexpr int kOffspring = 48;
+constexpr int kOffspring = 32;
 constexpr double kBreedingScales[] = {0.15, 0.05};
 
-constexpr size_t kPolishedLeaders = 2;
 constexpr int kPolishRounds = 3;
 constexpr int kPolishEvaluations = 16;
 
@@ -34,15 +33,43 @@ constexpr int kPolishEvaluations = 16;
 
 std::optional<Units> AcquisitionSearch::Run(const Problem& problem) {
   leaders_.clear();
+  most_leaders_ = kLeaders + problem.followers;
   Scatter(problem);
   if (leaders_.empty()) return std::nullopt;
   for (const double scale : kBreedingScales) Breed(problem, scale);
-  std::vector<Candidate> starts;
-  for (size_t i = 0; i < std::min(leaders_.size(), kPolishedLeaders); ++i) {
-    starts.push_back(leaders_[i].candidate);
+  Polish(problem, leaders_.front().candidate);
+  Units best = std::move(leaders_.front().candidate.units);
+  leaders_.erase(leaders_.begin());
+  return best;
+}
+
+std::optional<Units> AcquisitionSearch::Next(const Problem& problem) {
+  features_.clear();
+  for (const Leader& leader : leaders_) {
+    features_.insert(features_.end(), leader.features.begin(),
+                     leader.features.end());
   }
-  for (Candidate& start : starts) Polish(problem, std::move(start));
-  return leaders_.front().candidate.units;
+  Rank(problem, leaders_.size());
+  for (const size_t index : order_) {
+    Leader& leader = leaders_[index];
+    if (!problem.admits(leader.candidate.units, leader.features)) continue;
+    Units best = std::move(leader.candidate.units);
+    leaders_.erase(leaders_.begin() + static_cast<ptrdiff_t>(index));
+    return best;
+  }
+  return std::nullopt;
+}
+
+void AcquisitionSearch::Rank(const Problem& problem, size_t count) {
+  scores_.resize(count);
+  problem.acquisition.Score(features_, scores_);
+  for (double& score : scores_) {
+    if (std::isnan(score)) score = -std::numeric_limits<double>::infinity();
+  }
+  order_.resize(count);
+  std::iota(order_.begin(), order_.end(), 0);
+  std::ranges::sort(order_, {},
+                    [&](size_t i) { return std::pair(-scores_[i], i); });
 }
 
 void AcquisitionSearch::Scatter(const Problem& problem) {
@@ -83,7 +110,7 @@ void AcquisitionSearch::Polish(const Problem& problem, Candidate candidate) {
 // every direction.
 void AcquisitionSearch::ClimbContinuous(const Problem& problem,
                                         Candidate& candidate) {
-  const Point point = encoding_.space().FromUnits(candidate.units);
+  const Point point = encoding_.ToPoint(candidate.units);
   gp::MaximizeOptions options{.first_step = 0.05,
                               .tolerance = 1e-3,
                               .max_evaluations = kPolishEvaluations};
@@ -133,7 +160,7 @@ void AcquisitionSearch::ClimbContinuous(const Problem& problem,
 bool AcquisitionSearch::SweepDiscrete(const Problem& problem,
                                       Candidate& candidate) {
   AddToPool() = candidate;
-  const Point point = encoding_.space().FromUnits(candidate.units);
+  const Point point = encoding_.ToPoint(candidate.units);
   for (const int index : encoding_.varying()) {
     if (encoding_.space().parameters()[index].kind() == Kind::kContinuous ||
         std::isnan(point[index])) {
@@ -158,17 +185,9 @@ size_t AcquisitionSearch::ScorePool(const Problem& problem) {
   for (size_t i = 0; i < pool_size_; ++i) {
     encoding_.AppendFeatures(pool_[i].units, features_);
   }
-  scores_.resize(pool_size_);
-  problem.acquisition.Score(features_, scores_);
-  for (double& score : scores_) {
-    if (std::isnan(score)) score = -std::numeric_limits<double>::infinity();
-  }
-  order_.resize(pool_size_);
-  std::iota(order_.begin(), order_.end(), 0);
-  std::ranges::sort(order_, {},
-                    [&](size_t i) { return std::pair(-scores_[i], i); });
+  Rank(problem, pool_size_);
   for (const size_t index : order_) {
-    if (leaders_.size() == kLeaders &&
+    if (leaders_.size() == most_leaders_ &&
         scores_[index] <= leaders_.back().score) {
       break;
     }
@@ -197,7 +216,7 @@ void AcquisitionSearch::Offer(const Problem& problem, size_t index) {
       {pool_[index], {features.begin(), features.end()}, scores_[index]});
   leaders_.erase(std::remove_if(added + 1, leaders_.end(), is_near),
                  leaders_.end());
-  if (leaders_.size() > kLeaders) leaders_.pop_back();
+  if (leaders_.size() > most_leaders_) leaders_.pop_back();
 }
 
 }  // namespace kriger::search

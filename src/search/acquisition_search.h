@@ -15,7 +15,7 @@
 namespace kriger::search {
 
 // Scores candidates all over the space and around the best trials, breeds from
-// a few distinct leaders, and polishes those: by L-BFGS in the continuous
+// a few distinct leaders, and polishes the best: by L-BFGS in the continuous
 // parameters, and by trying other values of the discrete ones.
 class AcquisitionSearch {
  public:
@@ -25,9 +25,12 @@ class AcquisitionSearch {
     const gp::Kernel& kernel;
     Moves& moves;
     Random& random;
-    // All trials, and the indices of the best among them, best first.
-    const std::vector<Units>& trials;
-    std::vector<int> best_trials;
+    // The trials to search around, and the indices of the best among them, best
+    // first.
+    std::span<const Units> trials;
+    std::span<const int> best_trials;
+    // How many calls of Next may follow.
+    size_t followers = 0;
     // Whether a candidate may be suggested. Asked only of would-be leaders.
     std::function<bool(const Units&, std::span<const double> features)> admits;
   };
@@ -37,6 +40,10 @@ class AcquisitionSearch {
   // The best candidate that was admitted, if any was.
   std::optional<Units> Run(const Problem& problem);
 
+  // The best of the leaders that the latest Run has left, for an acquisition
+  // that has changed a little since. It costs a tenth as much.
+  std::optional<Units> Next(const Problem& problem);
+
  private:
   struct Leader {
     Candidate candidate;
@@ -44,6 +51,8 @@ class AcquisitionSearch {
     double score = 0;
   };
 
+  // Scores `features_` into `scores_`, and puts them in `order_`, best first.
+  void Rank(const Problem& problem, size_t count);
   void Scatter(const Problem& problem);
   void Breed(const Problem& problem, double scale);
   void Polish(const Problem& problem, Candidate candidate);
@@ -60,6 +69,7 @@ class AcquisitionSearch {
   const Encoding& encoding_;
   // Best first.
   std::vector<Leader> leaders_;
+  size_t most_leaders_ = 0;
   // Kept between runs, so that candidates cost no allocations.
   std::vector<Candidate> pool_;
   size_t pool_size_ = 0;

@@ -7,20 +7,25 @@ namespace kriger::search {
 namespace {
 
 // A model that is fitted to the trials it chose is too sure of itself, and most
-// regret comes from the few runs that settle in the wrong place. So half of the
+// regret comes from the few runs that settle in the wrong place. So most
 // trials doubt it, until too few are left to follow up a discovery.
-constexpr double kBoldShare = 0.5;
-constexpr double kBoldness = 3;
+constexpr double kBoldShare = 0.6;
+constexpr double kBoldness = 2.3;
 constexpr double kBoldUntil = 0.85;
 
 // At first the model is unsure of nearly everything, and doubt is no guide.
-constexpr double kFirstBoldness = 0.7;
+constexpr double kFirstBoldness = 0.5;
 constexpr double kLastBoldness = 1.1;
 
 // The margin keeps early trials from polishing. It shrinks to nothing over the
 // budget, or over this many trials of a longer one.
-constexpr double kFirstMargin = 0.15;
+constexpr double kFirstMargin = 0.3;
 constexpr double kLongestSchedule = 100;
+
+// Far from the trials there is always some doubt left, and with many parameters
+// more than any budget can remove. So some trials keep close to the best one.
+constexpr double kNearShare = 0.4;
+constexpr double kNearFrom = 0.2;
 
 }  // namespace
 
@@ -34,7 +39,8 @@ Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
       random.Uniform() < kBoldShare && trials < kBoldUntil * budget;
   return {.boldness = std::lerp(kFirstBoldness, kLastBoldness, progress) *
                       (bold ? kBoldness : 1),
-          .margin = kFirstMargin * (1 - progress)};
+          .margin = kFirstMargin * (1 - progress) * (1 - progress),
+          .stays_near = random.Uniform() < kNearShare && progress > kNearFrom};
 }
 
 }  // namespace kriger::search

@@ -14,6 +14,8 @@ struct Appetite {
   double boldness = 1;
   // The least gain that counts as an improvement, in deviations of the targets.
   double margin = 0;
+  // Whether to keep close to the best trial.
+  bool stays_near = false;
 };
 
 // For the trial that follows `made` others; `remaining` includes it.

@@ -8,7 +8,6 @@
 #include <span>
 #include <utility>
 
-#include "search/appetite.h"
 #include "search/moves.h"
 #include "search/points.h"
 
@@ -19,8 +18,18 @@ namespace {
 // budgets, whatever the number of parameters.
 constexpr int kOpeningTrials = 5;
 
-// Local candidates start from this many of the best trials.
-constexpr int kBestTrials = 5;
+// The opening covers this much of each range, around its middle. The ends are
+// often so bad that they teach little.
+constexpr double kOpeningSpan = 0.6;
+
+// How far a trial that keeps close to the best may go, in each parameter.
+constexpr double kNearRadius = 0.12;
+
+// A batch larger than this gets about kSearchesPerBatch searches, each of which
+// yields several points.
+constexpr int kLargestFullBatch = 8;
+constexpr int kSearchesPerBatch = 5;
+constexpr int kMaxPointsPerSearch = 13;
 
 // The latest pending trials are modelled; older ones are only not repeated.
 constexpr size_t kMaxPending = 128;
@@ -69,7 +78,12 @@ BayesianSearcher::BayesianSearcher(const v1::HyperparameterSpec& spec,
                        .added_variance = kLeastSurvivalDoubt});
 }
 
-void BayesianSearcher::BeginBatch() {
+void BayesianSearcher::BeginBatch(int count) {
+  followers_ =
+      count <= kLargestFullBatch
+          ? 0
+          : std::min((count - 1) / kSearchesPerBatch, kMaxPointsPerSearch - 1);
+  followers_left_ = 0;
   has_model_ = surrogate_.Update(history());
 }
 
@@ -98,18 +112,20 @@ Point BayesianSearcher::OpeningPoint(int64_t index, Random& random) const {
     for (size_t i = 1; i < parts.size(); ++i) {
       std::swap(parts[i], parts[shuffler.Below(i + 1)]);
     }
-    units[parameter] = (parts[index] + random.Uniform()) / parts.size();
+    const double unit = (parts[index] + random.Uniform()) / parts.size();
+    const bool is_number =
+        space().parameters()[parameter].kind() != Parameter::Kind::kCategorical;
+    units[parameter] = is_number ? 0.5 + kOpeningSpan * (unit - 0.5) : unit;
   }
-  return space().FromUnits(units);
+  return encoding_.ToPoint(units);
 }
 
-void BayesianSearcher::AssembleAcquisition(Random& random) {
-  const auto [boldness, margin] =
-      ChooseAppetite(history().size(), remaining_trials(), random);
-  improvement_.Configure({.function = gp::LogExpectedGain,
-                          .bowl = surrogate_.bowl(),
-                          .threshold = surrogate_.incumbent() + margin,
-                          .variance_factor = boldness * boldness});
+void BayesianSearcher::AssembleAcquisition(const Appetite& appetite) {
+  improvement_.Configure(
+      {.function = gp::LogExpectedGain,
+       .bowl = surrogate_.bowl(),
+       .threshold = surrogate_.incumbent() + appetite.margin,
+       .variance_factor = appetite.boldness * appetite.boldness});
   acquisition_.Clear();
   acquisition_.Add(1, improvement_);
   if (!surrogate_.training().failed_inputs().empty()) {
@@ -124,28 +140,49 @@ void BayesianSearcher::AssembleAcquisition(Random& random) {
 
 std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
   surrogate_.Condition(pending_);
-  AssembleAcquisition(random);
+  const Appetite appetite =
+      ChooseAppetite(history().size(), remaining_trials(), random);
+  AssembleAcquisition(appetite);
+  std::optional<Units> units;
+  if (appetite.stays_near)
+    units = Search(surrogate_.best_rows().front(), random);
+  if (!units) units = Search(std::nullopt, random);
+  if (!units) return std::nullopt;
+  return encoding_.ToPoint(*units);
+}
+
+std::optional<Units> BayesianSearcher::Search(std::optional<int> only,
+                                              Random& random) {
   const TrainingSet& training = surrogate_.training();
+  const std::span<const Units> trials = training.units();
   Moves moves(encoding_,
-              TrustRadius(training.units().size(), encoding_.varying().size()),
+              only ? kNearRadius
+                   : TrustRadius(trials.size(), encoding_.varying().size()),
               random);
   const auto admits = [&](const Units& units,
                           std::span<const double> features) {
     return IsClearOfPending(features) &&
-           !history().Contains(space().FromUnits(units)) &&
+           !history().Contains(encoding_.ToPoint(units)) &&
            encoding_.Clearance(features, training.survival().inputs,
                                kSameTrialRadius) >= kSameTrialRadius;
   };
-  const std::optional<Units> units =
-      search_.Run({.acquisition = acquisition_,
-                   .kernel = surrogate_.kernel(),
-                   .moves = moves,
-                   .random = random,
-                   .trials = training.units(),
-                   .best_trials = surrogate_.BestRows(kBestTrials),
-                   .admits = admits});
-  if (!units) return std::nullopt;
-  return space().FromUnits(*units);
+  static constexpr int kFirst[] = {0};
+  const AcquisitionSearch::Problem problem{
+      .acquisition = acquisition_,
+      .kernel = surrogate_.kernel(),
+      .moves = moves,
+      .random = random,
+      .trials = only ? trials.subspan(*only, 1) : trials,
+      .best_trials =
+          only ? std::span<const int>(kFirst) : surrogate_.best_rows(),
+      .followers = followers_,
+      .admits = admits};
+  if (followers_left_ > 0) {
+    --followers_left_;
+    if (std::optional<Units> units = search_.Next(problem)) return units;
+  }
+  followers_left_ = followers_;
+  return search_.Run(problem);
 }
 
 std::optional<Point> BayesianSearcher::RemotePoint(Random& random) const {

@@ -10,6 +10,7 @@
 #include "gp/acquisition.h"
 #include "gp/backend.h"
 #include "search/acquisition_search.h"
+#include "search/appetite.h"
 #include "search/default_prior.h"
 #include "search/encoding.h"
 #include "search/sequential_searcher.h"
@@ -26,13 +27,15 @@ class BayesianSearcher final : public SequentialSearcher {
   std::string SaveState() const override { return surrogate_.SaveState(); }
 
  private:
-  void BeginBatch() override;
+  void BeginBatch(int count) override;
   std::optional<Point> Next(Random& random) override;
 
   // The `index`-th point of the opening design.
   Point OpeningPoint(int64_t index, Random& random) const;
-  void AssembleAcquisition(Random& random);
+  void AssembleAcquisition(const Appetite& appetite);
   std::optional<Point> MostPromisingPoint(Random& random);
+  // `only` is the one trial to search around, if any.
+  std::optional<Units> Search(std::optional<int> only, Random& random);
   // An untried point far from the trials, for when the model cannot help.
   std::optional<Point> RemotePoint(Random& random) const;
 
@@ -48,6 +51,9 @@ class BayesianSearcher final : public SequentialSearcher {
   gp::WeightedSum acquisition_;
   AcquisitionSearch search_;
   bool has_model_ = false;
+  // How many points of the batch follow each search, and how many still may.
+  size_t followers_ = 0;
+  size_t followers_left_ = 0;
   // The features of the pending points, and how far a new one stays from them.
   std::vector<double> pending_;
   double pending_radius_ = 0;

@@ -17,10 +17,15 @@ constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
 
 Encoding::Encoding(const SearchSpace& space)
     : space_(space),
+      in_condition_(space.dimensions()),
       columns_(space.dimensions(), -1),
       parents_(space.dimensions()) {
   for (int index = 0; index < space.dimensions(); ++index) {
     if (space.parameters()[index].size() != 1) varying_.push_back(index);
+    levels_.emplace_back(space.parameters()[index]);
+    if (const int parent = space.ParentOf(index); parent >= 0) {
+      in_condition_[index] = in_condition_[parent] = 1;
+    }
   }
   const auto is_categorical = [&](int index) {
     return space.parameters()[index].kind() == Kind::kCategorical;
@@ -29,7 +34,7 @@ Encoding::Encoding(const SearchSpace& space)
     if (!is_categorical(index) && space.ParentOf(index) < 0)
       AddColumns(index, 1);
   }
-  layout_.bowl_columns = layout_.columns();
+  layout_.plain_columns = layout_.columns();
   for (const int index : varying_) {
     if (!is_categorical(index) && space.ParentOf(index) >= 0)
       AddColumns(index, 2);
@@ -55,6 +60,18 @@ Units Encoding::ToUnits(const Point& point) const {
   return units;
 }
 
+Point Encoding::ToPoint(std::span<const double> units) const {
+  Point point(space_.dimensions(), kInactive);
+  for (const int index : space_.parents_first()) {
+    if (!space_.IsActive(index, point)) continue;
+    const Parameter& parameter = space_.parameters()[index];
+    point[index] = parameter.kind() == Kind::kContinuous
+                       ? parameter.FromUnit(units[index])
+                       : parameter.At(levels_[index].NearestTo(units[index]));
+  }
+  return point;
+}
+
 // A conditional number lies on a half circle of length 1, whose centre stands
 // for "inactive": equally far from every value, and still Euclidean, so that
 // the kernel stays positive definite. An inactive category is one more level.
@@ -67,16 +84,18 @@ void Encoding::AppendFeatures(std::span<const double> units,
     const bool conditional = space_.ParentOf(index) >= 0;
     const bool active = !conditional || space_.IsActive(index, parents_);
     const bool continuous = parameter.kind() == Kind::kContinuous;
-    if (!continuous) {
-      parents_[index] = active ? parameter.FromUnit(units[index]) : kInactive;
+    const int64_t level =
+        continuous || !active ? -1 : levels_[index].NearestTo(units[index]);
+    if (in_condition_[index] != 0 && !continuous) {
+      parents_[index] = active ? parameter.At(level) : kInactive;
     }
     const int column = columns_[index];
     if (column < 0) continue;
     if (parameter.kind() == Kind::kCategorical) {
-      row[column] = active ? parents_[index] : -1;
+      row[column] = static_cast<double>(level);
     } else if (active) {
       const double unit =
-          continuous ? units[index] : parameter.ToUnit(parents_[index]);
+          continuous ? units[index] : levels_[index].UnitOf(level);
       row[column] = conditional ? std::sin(pi * unit) / pi : unit;
       if (conditional) row[column + 1] = std::cos(pi * unit) / pi;
     }

@@ -14,7 +14,8 @@
 #include <span>
 #include <vector>
 
-#include "gp/fit.h"
+#include "gp/hyperparameters.h"
+#include "search/levels.h"
 #include "study/search_space.h"
 
 namespace kriger::search {
@@ -34,6 +35,10 @@ class Encoding {
 
   // Inactive parameters stay NaN.
   Units ToUnits(const Point& point) const;
+  Point ToPoint(std::span<const double> units) const;
+
+  // Of parameter `index`, which is not continuous.
+  const Levels& levels(int index) const { return levels_[index]; }
 
   void AppendFeatures(std::span<const double> units,
                       std::vector<double>& features) const;
@@ -66,6 +71,9 @@ class Encoding {
   const SearchSpace& space_;
   gp::Layout layout_;
   std::vector<int> varying_;
+  std::vector<Levels> levels_;
+  // Whether each parameter has a condition, or is part of one.
+  std::vector<char> in_condition_;
   // Each parameter's first column, or -1.
   std::vector<int> columns_;
   // The coordinates that conditions are checked against.

@@ -12,7 +12,7 @@ namespace kriger::search {
 namespace {
 
 // Changes whenever the meaning of the numbers does.
-constexpr char kFormat[] = "gp2";
+constexpr char kFormat[] = "gp3";
 
 // The format, the results, the digest and the fits.
 constexpr size_t kLeadingWords = 4;
@@ -32,16 +32,16 @@ std::string FormatFitState(const FitState& state) {
 FitState ParseFitState(const std::string& text, const gp::Layout& layout) {
   const std::vector<absl::string_view> words = absl::StrSplit(text, ' ');
   FitState state;
-  const gp::Hyperparameters mode = gp::PriorMode(layout);
+  const gp::Prior prior(layout);
+  const gp::Hyperparameters& mode = prior.mode();
   for (size_t i = kLeadingWords; i < words.size(); ++i) {
     auto& values =
         state.objective.size() < mode.size() ? state.objective : state.survival;
     values.push_back(ParseNumber(words[i]).value_or(NAN));
   }
-  if (gp::IsPlausible(layout, state.objective) &&
-      gp::IsPlausible(layout, state.survival) && words[0] == kFormat &&
-      absl::SimpleAtoi(words[1], &state.results) && state.results >= 0 &&
-      absl::SimpleAtoi(words[2], &state.digest) &&
+  if (prior.Allows(state.objective) && prior.Allows(state.survival) &&
+      words[0] == kFormat && absl::SimpleAtoi(words[1], &state.results) &&
+      state.results >= 0 && absl::SimpleAtoi(words[2], &state.digest) &&
       absl::SimpleAtoi(words[3], &state.fits)) {
     return state;
   }

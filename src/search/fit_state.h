@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-#include "gp/fit.h"
+#include "gp/hyperparameters.h"
 
 namespace kriger::search {
 

@@ -27,6 +27,7 @@ uint64_t Fingerprint(const Observation& observation) {
       Mix(observation.trial_id, static_cast<uint64_t>(observation.outcome));
   if (observation.outcome != Outcome::kFailed) {
     hash = Mix(hash, BitsOf(observation.score));
+    hash = Mix(hash, BitsOf(observation.optimistic_score.value_or(NAN)));
   }
   for (const double value : observation.point) hash = Mix(hash, BitsOf(value));
   return hash;
@@ -49,14 +50,19 @@ void History::Observe(const Observation& observation) {
     pending_[stored.trial_id] = &stored.point;
   } else if (IsResult(stored)) {
     if (!std::isfinite(stored.score)) stored.outcome = Outcome::kFailed;
-    results_.insert(PlaceOf(stored), {&stored, Fingerprint(stored)});
+    if (!std::isfinite(stored.optimistic_score.value_or(0)))
+      stored.optimistic_score.reset();
+    ForgetDigestsFrom(
+        results_.insert(PlaceOf(stored), {&stored, Fingerprint(stored)}));
   }
 }
 
 void History::Forget(int64_t trial_id) {
   const auto found = trials_.find(trial_id);
   if (found == trials_.end()) return;
-  if (IsResult(found->second)) results_.erase(PlaceOf(found->second));
+  if (IsResult(found->second)) {
+    ForgetDigestsFrom(results_.erase(PlaceOf(found->second)));
+  }
   if (Uncount(found->second.point)) ++removals_;
   pending_.erase(trial_id);
   trials_.erase(found);
@@ -77,11 +83,16 @@ bool History::Contains(const Point& point) const {
 }
 
 uint64_t History::Digest(int64_t count) const {
-  uint64_t digest = 0;
-  for (int64_t i = 0; i < count; ++i) {
-    digest += Mix(i, results_[i].fingerprint);
+  while (std::ssize(digests_) <= count) {
+    digests_.push_back(
+        Mix(digests_.back(), results_[digests_.size() - 1].fingerprint));
   }
-  return digest;
+  return digests_[count];
+}
+
+void History::ForgetDigestsFrom(std::vector<Result>::iterator changed) {
+  digests_.resize(
+      std::min<size_t>(digests_.size(), changed - results_.begin() + 1));
 }
 
 std::vector<const Point*> History::Pending() const {

@@ -56,10 +56,13 @@ class History {
   // Returns whether that was the point's last use.
   bool Uncount(const Point& point);
   std::vector<Result>::iterator PlaceOf(const Observation& observation);
+  void ForgetDigestsFrom(std::vector<Result>::iterator changed);
 
   std::map<int64_t, Observation> trials_;
   std::map<int64_t, const Point*> pending_;
   std::vector<Result> results_;
+  // Digest(0), Digest(1) and so on, as far as they are known.
+  mutable std::vector<uint64_t> digests_ = {0};
   std::vector<Point> reserved_;
   absl::flat_hash_map<Key, int> uses_;
   int64_t removals_ = 0;

@@ -13,15 +13,6 @@ constexpr size_t kMaxMovedParameters = 20;
 
 constexpr int64_t kMaxAlternatives = 16;
 
-double UnitOfValue(const Parameter& parameter, int64_t value) {
-  return parameter.ToUnit(
-      parameter.At(std::clamp<int64_t>(value, 0, parameter.size() - 1)));
-}
-
-int64_t ValueAtUnit(const Parameter& parameter, double unit) {
-  return parameter.IndexOf(parameter.FromUnit(unit));
-}
-
 }  // namespace
 
 std::pair<double, double> Moves::Range(int index, const Units& anchor) const {
@@ -67,30 +58,32 @@ void Moves::Perturb(double scale, Candidate& candidate) {
 
 double Moves::Moved(int index, double unit, double scale) {
   const Parameter& parameter = encoding_.space().parameters()[index];
+  const Levels& levels = encoding_.levels(index);
   if (parameter.kind() == Kind::kCategorical) {
     const auto others =
         static_cast<int64_t>(random_.Below(parameter.size() - 1));
-    return UnitOfValue(parameter, (ValueAtUnit(parameter, unit) + 1 + others) %
-                                      parameter.size());
+    return levels.UnitOf((levels.NearestTo(unit) + 1 + others) %
+                         parameter.size());
   }
   // A triangular distribution whose deviation is `scale`.
   const double step =
       scale * std::sqrt(6.0) * (random_.Uniform() + random_.Uniform() - 1);
   if (parameter.kind() == Kind::kContinuous) return unit + step;
-  const int64_t value = ValueAtUnit(parameter, unit);
-  if (ValueAtUnit(parameter, unit + step) != value) return unit + step;
-  return UnitOfValue(parameter, value + (step < 0 ? -1 : 1));
+  const int64_t value = levels.NearestTo(unit);
+  if (levels.NearestTo(unit + step) != value) return unit + step;
+  return levels.UnitOf(value + (step < 0 ? -1 : 1));
 }
 
 std::vector<double> Moves::Alternatives(int index, const Candidate& candidate) {
   const Parameter& parameter = encoding_.space().parameters()[index];
+  const Levels& levels = encoding_.levels(index);
   const int64_t size = parameter.size();
-  const int64_t present = ValueAtUnit(parameter, candidate.units[index]);
+  const int64_t present = levels.NearestTo(candidate.units[index]);
   const std::pair<double, double> range = Range(index, *candidate.anchor);
   std::vector<double> units;
   const auto add = [&](int64_t value) {
     if (value == present || value < 0 || value >= size) return;
-    const double unit = UnitOfValue(parameter, value);
+    const double unit = levels.UnitOf(value);
     if (range.first <= unit && unit <= range.second) units.push_back(unit);
   };
   if (size <= kMaxAlternatives) {

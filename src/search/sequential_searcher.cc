@@ -13,7 +13,7 @@ SequentialSearcher::SequentialSearcher(const v1::HyperparameterSpec& spec)
 
 std::vector<Point> SequentialSearcher::Suggest(const SuggestRequest& request) {
   std::vector<Point> points;
-  BeginBatch();
+  BeginBatch(request.count);
   for (int i = 0; i < request.count; ++i) {
     Random random(Mix(seed_, request.next_trial_id + i));
     remaining_trials_ = request.remaining_trials - i;

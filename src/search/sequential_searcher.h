@@ -16,7 +16,7 @@
 namespace kriger::search {
 
 // Chooses one point at a time, each seeded by its trial's id and with the
-// earlier ones pending. A batch therefore equals as many single asks.
+// earlier ones pending.
 class SequentialSearcher : public Searcher {
  public:
   explicit SequentialSearcher(const v1::HyperparameterSpec& spec);
@@ -30,7 +30,7 @@ class SequentialSearcher : public Searcher {
 
  protected:
   // Called once for each Suggest, before any point of the batch is pending.
-  virtual void BeginBatch() {}
+  virtual void BeginBatch(int /*count*/) {}
   // A point that is not in the history, or none if the space is used up.
   virtual std::optional<Point> Next(Random& random) = 0;
 

@@ -27,7 +27,7 @@ class GridSearcher final : public SequentialSearcher {
   using SequentialSearcher::SequentialSearcher;
 
  private:
-  void BeginBatch() override {
+  void BeginBatch(int /*count*/) override {
     if (removals_ != history().removals()) {
       removals_ = history().removals();
       first_unobserved_ = FirstPoint(space());

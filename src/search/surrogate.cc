@@ -14,18 +14,25 @@ constexpr int kMaxModelRows = 400;
 
 // Up to here every result brings a fit. Later, a tenth more results do, or
 // kMaxResultsBetweenFits.
-constexpr int64_t kFewResults = 30;
+constexpr int64_t kFewResults = 20;
 constexpr int64_t kMaxResultsBetweenFits = 100;
 
 // A fit starts from the previous one, which may sit on a peak that newer data
 // have made a minor one. So some fits also start afresh.
-constexpr int kFitsPerFreshStart = 4;
+constexpr int kFitsPerFreshStart = 8;
 constexpr int kWarmEvaluations = 20;
 constexpr int kFreshEvaluations = 40;
+
+constexpr int kBestRows = 5;
 
 // A failure shows no value, but nothing more will be learnt at its place. So it
 // takes away the doubt there, down to about this variance.
 constexpr double kDoubtLeftByFailure = 0.01;
+
+// The winner is the trial that looks best, so under noise a new one has to beat
+// the luckiest value. The value to beat lies this far towards that from the
+// best posterior mean.
+constexpr double kWeightOfLuck = 0.7;
 
 }  // namespace
 
@@ -50,7 +57,9 @@ bool Surrogate::Update(const History& history) {
        ++index) {
     rows.push_back(static_cast<int>(index));
   }
-  if (!training_.Assign(history, rows)) return false;
+  pending_.clear();
+  inputs_.clear();
+  if (!training_.Assign(history, rows, selection_.size())) return false;
   const gp::Layout& layout = encoding_.layout();
   kernel_ = gp::KernelOf(layout, state_.objective);
   bowl_ = gp::BowlOf(layout, state_.objective);
@@ -76,10 +85,9 @@ bool Surrogate::IsFitDue(const History& history) const {
 void Surrogate::Fit(const History& history) {
   state_.results = std::ssize(history.results());
   state_.digest = history.Digest(state_.results);
-  if (!training_.Assign(history, SelectResults(encoding_, history,
-                                               state_.results, kMaxFitRows))) {
-    return;
-  }
+  const std::vector<int> rows =
+      SelectResults(encoding_, history, state_.results, kMaxFitRows);
+  if (!training_.Assign(history, rows, rows.size())) return;
   Refit(training_.objective(), *model_, state_.objective);
   if (!training_.failed_inputs().empty()) {
     Refit(training_.survival(), *survival_model_, state_.survival);
@@ -92,37 +100,67 @@ void Surrogate::Refit(const gp::Dataset& data, gp::Model& model,
   gp::Fitter fitter(encoding_.layout(), data, model);
   const double warm = fitter.Fit(kWarmEvaluations, hyperparameters);
   if (state_.fits % kFitsPerFreshStart == 0) {
-    gp::Hyperparameters fresh = gp::PriorMode(encoding_.layout());
+    gp::Hyperparameters fresh = fitter.prior().mode();
     if (fitter.Fit(kFreshEvaluations, fresh) > warm) hyperparameters = fresh;
   }
 }
 
 void Surrogate::Condition(std::span<const double> pending) {
-  const gp::Dataset& data = training_.objective();
-  const std::vector<double>& failed = training_.failed_inputs();
   const size_t columns = encoding_.layout().columns();
-  inputs_ = data.inputs;
-  gp::NoiseOf(data, state_.objective, noise_);
-  inputs_.insert(inputs_.end(), failed.begin(), failed.end());
-  noise_.resize(inputs_.size() / columns, kDoubtLeftByFailure);
-  // Without noise, so that no doubt is left there to draw another trial.
+  const bool is_first = inputs_.empty();
+  if (is_first) {
+    const std::vector<double>& failed = training_.failed_inputs();
+    inputs_ = training_.objective().inputs;
+    gp::NoiseOf(training_.objective(), state_.objective, noise_);
+    inputs_.insert(inputs_.end(), failed.begin(), failed.end());
+    noise_.resize(inputs_.size() / columns, kDoubtLeftByFailure);
+  }
+  inputs_.resize(inputs_.size() - pending_.size());
   inputs_.insert(inputs_.end(), pending.begin(), pending.end());
+  // Without noise, so that no doubt is left there to draw another trial.
   noise_.resize(inputs_.size() / columns, gp::kNoiseFloor);
   model_->Condition(kernel_, inputs_, noise_, warped_.targets);
+  if (is_first) RankResults();
 
-  const auto subtract_bowl = [&](std::span<const double> rows,
-                                 std::vector<double>& means) {
-    for (size_t i = 0; i < means.size(); ++i)
-      means[i] -= bowl_.DropAt(rows.subspan(i * columns));
-  };
-  fitted_.assign(model_->FittedMeans().begin(), model_->FittedMeans().end());
-  subtract_bowl(data.inputs, fitted_);
-  std::vector<double> means(pending.size() / columns);
+  // Pending points change no mean, so those of the previous call stand.
+  const size_t known =
+      (std::ranges::mismatch(pending, pending_).in1 - pending.begin()) /
+      columns;
+  pending_.assign(pending.begin(), pending.end());
+  pending_means_.resize(pending.size() / columns);
+  const std::span<const double> points = pending.subspan(known * columns);
+  const std::span<double> means = std::span(pending_means_).subspan(known);
   std::vector<double> variances(means.size());
-  model_->Predict(pending, means, variances);
-  subtract_bowl(pending, means);
-  means.push_back(fitted_[BestObjectiveRows(1).front()]);
-  incumbent_ = std::ranges::max(means);
+  model_->Predict(points, means, variances);
+  SubtractBowl(points, means);
+}
+
+double Surrogate::incumbent() const {
+  double mean = best_mean_;
+  for (const double pending : pending_means_) mean = std::max(mean, pending);
+  return mean + kWeightOfLuck * std::max(best_target_ - mean, 0.0);
+}
+
+void Surrogate::RankResults() {
+  const std::vector<double>& inputs = training_.objective().inputs;
+  fitted_.assign(model_->FittedMeans().begin(), model_->FittedMeans().end());
+  SubtractBowl(inputs, fitted_);
+  best_rows_ = BestObjectiveRows(kBestRows);
+  best_target_ = best_mean_ = fitted_[best_rows_.front()];
+  for (int& row : best_rows_) row = training_.objective_rows()[row];
+  std::vector<double> targets = warped_.targets;
+  SubtractBowl(inputs, targets);
+  for (size_t row = 0; row < targets.size(); ++row) {
+    if (training_.IsScored(row))
+      best_target_ = std::max(best_target_, targets[row]);
+  }
+}
+
+void Surrogate::SubtractBowl(std::span<const double> points,
+                             std::span<double> values) const {
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] -= bowl_.DropAt(points.subspan(i * encoding_.layout().columns()));
+  }
 }
 
 std::vector<int> Surrogate::BestObjectiveRows(int count) const {
@@ -133,12 +171,6 @@ std::vector<int> Surrogate::BestObjectiveRows(int count) const {
     return std::tuple(!training_.IsScored(row), -fitted_[row], row);
   });
   rows.erase(end, rows.end());
-  return rows;
-}
-
-std::vector<int> Surrogate::BestRows(int count) const {
-  std::vector<int> rows = BestObjectiveRows(count);
-  for (int& row : rows) row = training_.objective_rows()[row];
   return rows;
 }
 

@@ -44,12 +44,12 @@ class Surrogate {
   const gp::Kernel& kernel() const { return kernel_; }
   const TrainingSet& training() const { return training_; }
 
-  // Up to `count` indices of training().units(), best first by posterior mean,
+  // A few indices of training().units(), best first by posterior mean,
   // which is less easily fooled by a lucky trial than the score is.
-  std::vector<int> BestRows(int count) const;
+  const std::vector<int>& best_rows() const { return best_rows_; }
 
-  // The posterior mean to beat, among scored and pending trials.
-  double incumbent() const { return incumbent_; }
+  // The value to beat, among scored and pending trials.
+  double incumbent() const;
 
   std::string SaveState() const { return FormatFitState(state_); }
 
@@ -58,6 +58,9 @@ class Surrogate {
   void Fit(const History& history);
   void Refit(const gp::Dataset& data, gp::Model& model,
              gp::Hyperparameters& hyperparameters) const;
+  void RankResults();
+  void SubtractBowl(std::span<const double> points,
+                    std::span<double> values) const;
   // Rows of training().objective().
   std::vector<int> BestObjectiveRows(int count) const;
 
@@ -71,13 +74,19 @@ class Surrogate {
   std::optional<uint64_t> selection_digest_;
   TrainingSet training_;
   gp::Kernel kernel_;
+  // Empty until the first Condition after an Update.
   std::vector<double> inputs_;
   std::vector<double> noise_;
   gp::Bowl bowl_;
   gp::Warped warped_;
   // The posterior mean at each row of training().objective().
   std::vector<double> fitted_;
-  double incumbent_ = 0;
+  std::vector<int> best_rows_;
+  double best_mean_ = 0;
+  double best_target_ = 0;
+  // Of the latest Condition since Update.
+  std::vector<double> pending_;
+  std::vector<double> pending_means_;
 };
 
 }  // namespace kriger::search

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <utility>
 
 #include "gp/warp.h"
@@ -16,14 +17,38 @@ using Outcome = Observation::Outcome;
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The doubt about where a stopped trial would have ended, as a share of the
-// targets' variance.
+// targets' variance: if it has no forecast, and at most if it has one.
 constexpr double kStoppedNoise = 0.1;
+constexpr double kLargestForecastNoise = 4;
+
+// A bad score may be a fluke, such as a loss spike or a dead start, while a
+// good one has to be earned. So the share of the outliers' noise rises with the
+// shortfall u, as (u / (u + this))^2.
+constexpr double kOutlierShortfall = 3;
+
+// A typical output warp, for a forecast's spread to be measured in.
+double RoughTarget(double shortfall) {
+  return shortfall < 0 ? -shortfall : -std::log1p(shortfall);
+}
 
 // A smooth function cannot step from 1 to -1 without some error.
 constexpr double kSurvivalNoise = 0.01;
 
 // With fewer values than this, failures are most of what there is to go on.
 constexpr int kLeastValues = 3;
+
+double RoughVariance(const gp::ShortfallScale& scale,
+                     std::span<const double> scores) {
+  double sum = 0;
+  double squares = 0;
+  for (const double score : scores) {
+    const double target = RoughTarget(scale.Of(score));
+    sum += target;
+    squares += target * target;
+  }
+  const auto count = static_cast<double>(std::max<size_t>(scores.size(), 1));
+  return (squares - sum * sum / count) / count;
+}
 
 // Moves the `count` indices with the lowest keys from `rest` to `chosen`, the
 // lowest first.
@@ -77,8 +102,8 @@ std::vector<int> SelectResults(const Encoding& encoding, const History& history,
   return chosen;
 }
 
-bool TrainingSet::Assign(const History& history,
-                         std::span<const int> selection) {
+bool TrainingSet::Assign(const History& history, std::span<const int> selection,
+                         size_t settled) {
   EncodeInputs(history, selection);
   const auto trial = [&](size_t row) -> const Observation& {
     return *history.results()[selection[row]].observation;
@@ -99,6 +124,7 @@ bool TrainingSet::Assign(const History& history,
   objective_rows_.clear();
   failed_inputs_.clear();
   scored_.clear();
+  trials_.clear();
   const size_t columns = encoding_.layout().columns();
   for (size_t row = 0; row < scores.size(); ++row) {
     const bool survived = is_value(scores[row]);
@@ -111,27 +137,58 @@ bool TrainingSet::Assign(const History& history,
     if (left_out) continue;
     objective_rows_.push_back(static_cast<int>(row));
     objective_.values.push_back(scores[row]);
-    objective_.extra_noise.push_back(
-        trial(row).outcome == Outcome::kStoppedEarly ? kStoppedNoise : 0);
+    trials_.push_back(&trial(row));
     scored_.push_back(survived && trial(row).outcome == Outcome::kScored);
   }
+  AssignNoise(std::ranges::lower_bound(objective_rows_, settled) -
+              objective_rows_.begin());
   CapStoppedTrials();
   return gp::ToShortfalls(objective_.values);
 }
 
-// A trial that was stopped as hopeless is among the worst quarter, whatever
-// it showed last.
+void TrainingSet::AssignNoise(size_t settled) {
+  const std::vector<double>& scores = objective_.values;
+  const std::span<const double> reference = std::span(scores).first(settled);
+  const gp::ShortfallScale scale(reference);
+  std::optional<double> variance;
+  const auto forecast_noise = [&](double score, double optimistic) {
+    if (!variance) variance = RoughVariance(scale, reference);
+    const double spread =
+        RoughTarget(scale.Of(optimistic)) - RoughTarget(scale.Of(score));
+    return *variance > 0
+               ? std::min(spread * spread / *variance, kLargestForecastNoise)
+               : kStoppedNoise;
+  };
+  for (size_t row = 0; row < scores.size(); ++row) {
+    const Observation& trial = *trials_[row];
+    double noise = 0;
+    if (trial.outcome == Outcome::kStoppedEarly) {
+      noise = trial.optimistic_score
+                  ? forecast_noise(scores[row], *trial.optimistic_score)
+                  : kStoppedNoise;
+    }
+    objective_.extra_noise.push_back(noise);
+    const double shortfall = std::max(scale.Of(scores[row]), 0.0);
+    objective_.outlier_shares.push_back(
+        std::pow(shortfall / (shortfall + kOutlierShortfall), 2));
+  }
+}
+
+// No forecast passes the best final score. Without a forecast, a trial that was
+// stopped as hopeless is among the worst quarter, whatever it showed last.
 void TrainingSet::CapStoppedTrials() {
   std::vector<double>& scores = objective_.values;
   std::vector<double> finals;
   for (size_t row = 0; row < scores.size(); ++row) {
     if (scored_[row]) finals.push_back(scores[row]);
   }
-  if (finals.empty()) return;
+  if (finals.empty() || finals.size() == scores.size()) return;
   const auto quartile = finals.begin() + (std::ssize(finals) - 1) / 4;
   std::ranges::nth_element(finals, quartile);
+  const double best = std::ranges::max(finals);
   for (size_t row = 0; row < scores.size(); ++row) {
-    if (!scored_[row] && scores[row] > *quartile) scores[row] = *quartile;
+    const double cap = trials_[row]->optimistic_score ? best : *quartile;
+    if (!scored_[row] && scores[row] > cap) scores[row] = cap;
   }
 }
 

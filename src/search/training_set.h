@@ -25,7 +25,11 @@ class TrainingSet {
 
   // Takes these of the history's results, encoding only the rows that changed.
   // Returns false if their outcomes do not differ.
-  bool Assign(const History& history, std::span<const int> selection);
+  //
+  // Each row's noise is judged on the scale of the first `settled` alone. Later
+  // results then change no earlier row's noise, and the model keeps its factor.
+  bool Assign(const History& history, std::span<const int> selection,
+              size_t settled);
 
   // Every result, with the target 1 if it gave a value and -1 if it failed or
   // diverged, and the same rows as units.
@@ -45,6 +49,7 @@ class TrainingSet {
 
  private:
   void EncodeInputs(const History& history, std::span<const int> selection);
+  void AssignNoise(size_t settled);
   void CapStoppedTrials();
 
   const Encoding& encoding_;
@@ -55,6 +60,8 @@ class TrainingSet {
   std::vector<int> objective_rows_;
   std::vector<double> failed_inputs_;
   std::vector<bool> scored_;
+  // The trial of each row of `objective_`.
+  std::vector<const Observation*> trials_;
 };
 
 }  // namespace kriger::search

@@ -89,7 +89,7 @@ TEST(WarpTest, NoShortfallDwarfsTheRest) {
   std::vector<double> scores = {3, 2, 1, -1e300, 1.5};
   ASSERT_TRUE(ToShortfalls(scores));
   EXPECT_EQ(scores[4], 1);
-  EXPECT_LT(scores[3], 11);
+  EXPECT_LT(scores[3], 53);
 }
 
 TEST(WarpTest, OnlyAScoreThatBlewUpIsAFailure) {

@@ -22,7 +22,7 @@ constexpr int kColumns = 4;
 // Three numbers, of which the last two share a lengthscale, and a category.
 Layout MixedLayout() {
   return {.numeric_columns = 3,
-          .bowl_columns = 2,
+          .plain_columns = 2,
           .lengthscale_of = {0, 1, 1, 2},
           .lengthscales = 3};
 }
@@ -31,7 +31,8 @@ Kernel MixedKernel() {
   return {.numeric_columns = 3,
           .lengthscales = {0.4, 0.9, 0.6, 1.5},
           .variance = 1.3,
-          .additive_variance = 0.7};
+          .additive_variance = 0.7,
+          .bends = {2, 0.7}};
 }
 
 // The targets depend on the first column alone, plus noise of this deviation.
@@ -85,8 +86,9 @@ std::vector<double> Everything(Model& model) {
   all.insert(all.end(),
              {likelihood.value, likelihood.by_log_variance,
               likelihood.by_log_additive_variance, one.mean, one.variance});
-  for (const auto& part : {likelihood.by_log_lengthscale, likelihood.by_noise,
-                           one.mean_gradient, one.variance_gradient}) {
+  for (const auto& part :
+       {likelihood.by_log_lengthscale, likelihood.by_log_bend,
+        likelihood.by_noise, one.mean_gradient, one.variance_gradient}) {
     all.insert(all.end(), part.begin(), part.end());
   }
   return all;
@@ -115,12 +117,15 @@ INSTANTIATE_TEST_SUITE_P(CpuPaths, ModelTest,
 
 TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
   const Layout layout = MixedLayout();
-  for (const int size : {1, 3, 8, 9, 45}) {
+  for (const int size : {1, 3, 8, 9, 16, 17, 45}) {
     SCOPED_TRACE(size);
     Dataset data = MakeData(size);
     data.holds_shortfalls = size > 1 && ToShortfalls(data.values);
+    for (int row = 0; row < size; ++row)
+      data.outlier_shares.push_back(0.2 * (row % 4));
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3, 0.6, 0.4, -0.2, -0.7, 0.3, -3.5};
+    const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8, -0.1, 0.4,
+                                -0.2, -0.7, 0.3, -2,  -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
     fitter.LogPosterior(at, gradient);
@@ -230,11 +235,11 @@ TEST_P(ModelTest, StaysFiniteOnRepeatedInputsAtExtremeHyperparameters) {
 TEST_P(ModelTest, FitFindsTheRelevantColumnAndTheNoise) {
   const Layout layout = MixedLayout();
   const Dataset data = MakeData(120, /*deviation=*/0.2);
-  Hyperparameters fitted = PriorMode(layout);
+  Hyperparameters fitted = Prior(layout).mode();
   Fitter(layout, data, *model_).Fit(40, fitted);
-  EXPECT_TRUE(IsPlausible(layout, fitted));
+  EXPECT_TRUE(Prior(layout).Allows(fitted));
   EXPECT_LT(std::exp(fitted[0]), 0.5);
-  // These may not pass 3.1 and 6.2.
+  // These may not pass 5.7 and 17.
   EXPECT_GT(std::exp(fitted[1]), 2);
   EXPECT_GT(std::exp(fitted[2]), 3);
   EXPECT_NEAR(std::exp(fitted.back() / 2), 0.2, 0.04);
@@ -249,7 +254,8 @@ TEST_P(ModelTest, TheKernelIsTheDocumentedSum) {
   model_->Predict(std::vector{0.5, 0.2, 0.6, 2.0}, {&mean, 1}, {&variance, 1});
   double squares = 0;
   double additive = 0;
-  for (const double r : {0.4 / 0.4, 0.0, 0.3 / 0.6, 1 / 1.5}) {
+  for (const double r :
+       {(1 / 1.5 - 0.2 / 1.1) / 0.4, 0.0, 0.3 / 0.6, 1 / 1.5}) {
     squares += 5 * r * r;
     additive += 1 / (1 + kColumns * r * r / 2) / kColumns;
   }

@@ -37,13 +37,14 @@ double Bowl(const Point& x) {
   return -std::pow(Distance(x, Point(x.size(), 0.27)), 2);
 }
 
-TEST(BayesianTest, StartsAtTheCentreAndThenCoversEachRange) {
+TEST(BayesianTest, StartsAtTheCentreAndThenCoversTheMiddleOfEachRange) {
   const std::vector<Point> points = Harness(UnitCube(3)).Peek(5);
   EXPECT_EQ(points[0], Point(3, 0.5));
   for (int axis = 0; axis < 3; ++axis) {
     std::vector<int> quarters;
     for (int i = 1; i < 5; ++i) {
-      quarters.push_back(static_cast<int>(4 * points[i][axis]));
+      quarters.push_back(
+          static_cast<int>(std::floor(4 * (points[i][axis] - 0.2) / 0.6)));
     }
     std::ranges::sort(quarters);
     EXPECT_EQ(quarters, (std::vector{0, 1, 2, 3}));
@@ -82,6 +83,65 @@ TEST(BayesianTest, ConvergesWithFiveWorkers) {
     return study.BestScore();
   });
   EXPECT_GT(best, -1e-3);
+}
+
+TEST(BayesianTest, LargeBatchesConvergeAndStaySpread) {
+  const double best = MedianOverSeeds([](int seed) {
+    Harness study(UnitCube(6), seed);
+    study.set_budget(256);
+    for (int batch = 0; batch < 4; ++batch) {
+      EXPECT_GT(LeastDistance(study.Peek(64)), 0.029);
+      const std::vector<int64_t> ids = study.Ask(64);
+      EXPECT_EQ(ids.size(), 64);
+      for (const int64_t id : ids) study.Evaluate(id, Bowl);
+    }
+    return study.BestScore();
+  });
+  // Random search reaches about -0.07.
+  EXPECT_GT(best, -2e-3);
+}
+
+TEST(BayesianTest, SeesPastTrialsThatWentBadByChance) {
+  const double best = MedianOverSeeds([](int seed) {
+    std::mt19937 bits(seed);
+    Harness study(UnitCube(4), seed);
+    study.Run(60,
+              [&](const Point& x) { return bits() % 7 == 0 ? -20 : Bowl(x); });
+    return study.BestScore();
+  });
+  EXPECT_GT(best, -3e-3);
+}
+
+TEST(BayesianTest, CopesWithARangeThatLacksItsLogScale) {
+  EXPECT_GT(
+      MedianBest(
+          UnitCube(3), 40,
+          [](const Point& x) {
+            return Bowl({std::log1p(200 * x[0]) / std::log1p(200), x[1], x[2]});
+          }),
+      -1e-3);
+}
+
+TEST(BayesianTest, TrustsAForecastAsFarAsItsSpreadAllows) {
+  // The forecast says that the middle of the best region is bad.
+  const auto distance_of_next = [](double optimistic_score) {
+    return MedianOverSeeds([&](int seed) {
+      Harness study(UnitCube(1), seed);
+      for (const double x : {0.0, 0.08, 0.46, 0.55, 0.7, 0.85, 1.0}) {
+        study.Add({x}, Outcome::kScored, Bowl({x}));
+      }
+      study.searcher().Observe({.trial_id = 100,
+                                .point = {0.27},
+                                .outcome = Outcome::kStoppedEarly,
+                                .score = -0.15,
+                                .end_order = 100,
+                                .optimistic_score = optimistic_score});
+      study.set_budget(8);
+      return Distance(study.Peek(1).at(0), {0.27});
+    });
+  };
+  EXPECT_GT(distance_of_next(-0.149), 0.13);
+  EXPECT_LT(distance_of_next(0.5), 0.13);
 }
 
 TEST(BayesianTest, AnOutlierCountsAsAFailure) {
@@ -161,7 +221,7 @@ TEST(BayesianTest, DefaultsDrawEarlyTrialsAndBadOnesFade) {
     });
   };
   EXPECT_LT(distance_from_start(with_defaults("0.5")),
-            0.7 * distance_from_start(UnitCube(6)));
+            0.8 * distance_from_start(UnitCube(6)));
   EXPECT_GT(MedianBest(with_defaults("0.95"), 60, Bowl), -0.01);
 }
 

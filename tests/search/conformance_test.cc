@@ -184,7 +184,7 @@ TEST_P(ConformanceTest, ASuggestionCountsOnlyOnceItIsObserved) {
   EXPECT_EQ(Spell(study.Peek(4)), Spell(study.Peek(4)));
 }
 
-TEST_P(ConformanceTest, ABatchEqualsSingleAsks) {
+TEST_P(ConformanceTest, ASmallBatchEqualsSingleAsks) {
   Harness batched = Make(Mixed());
   Harness single = Make(Mixed());
   for (int round = 0; round < 4; ++round) {

@@ -41,6 +41,7 @@ void Covariance::SetInputs(const Kernel& kernel, std::span<const double> inputs,
   variance_ = kernel.variance;
   scales_ =
       std::sqrt(5.0) / Eigen::ArrayXd::Map(kernel.lengthscales.data(), columns);
+  bends_ = Eigen::ArrayXd::Map(kernel.bends.data(), std::ssize(kernel.bends));
   term_variance_ = kernel.additive_variance / static_cast<double>(columns);
   sharpness_ = 0.1 * static_cast<double>(columns);
   if (input_rows_.rows() < Padded(size_) || input_rows_.cols() != columns) {
@@ -54,7 +55,7 @@ void Covariance::SetInputs(const Kernel& kernel, std::span<const double> inputs,
   for (Index row = unchanged; row < Padded(size_); ++row) {
     for (Index column = 0; column < columns; ++column) {
       input_rows_(row, column) = input_columns_(column, row) =
-          row < size_ ? inputs[row * columns + column] * scales_[column] : 0;
+          row < size_ ? Place(column, inputs[row * columns + column]) : 0;
     }
   }
 }
@@ -64,8 +65,7 @@ void Covariance::Load(std::span<const double> points) {
   if (count < kLanes) points_.setZero();
   for (Index lane = 0; lane < count; ++lane) {
     for (Index column = 0; column < columns(); ++column) {
-      points_(lane, column) =
-          points[lane * columns() + column] * scales_[column];
+      points_(lane, column) = Place(column, points[lane * columns() + column]);
     }
   }
 }
@@ -109,10 +109,12 @@ inline void Covariance::Compare(const Differences& differences, Lanes& squared,
   panel.middleCols(count, end - count).setZero();
 }
 
-// A closeness c = 1 / (1 + h share) has the derivative 2 h share c^2.
-[[gnu::flatten]] double Covariance::AddDerivatives(Index begin,
-                                                   const Panel& weights,
-                                                   std::span<double> sums) {
+// A closeness c = 1 / (1 + h share) has the derivative 2 h share c^2. A bent x
+// has the derivative x (1 - x), so the difference of x and x' grows at the rate
+// 1 - x - x' where a lengthscale shrinks it at the rate 1.
+[[gnu::flatten]] void Covariance::AddDerivatives(Index begin,
+                                                 const Panel& weights,
+                                                 Likelihood& likelihood) {
   // Inputs are taken in pairs, to share a division. Padding has no weight.
   const Index end = size_ + size_ % 2;
   Panel& slopes = scratch_;
@@ -131,6 +133,7 @@ inline void Covariance::Compare(const Differences& differences, Lanes& squared,
     const Lanes points = points_.col(column);
     const double* const inputs = &input_rows_(0, column);
     Lanes derivative = Lanes::Zero();
+    Lanes moment = Lanes::Zero();
     for (Index i = begin; i < end; i += 2) {
       const Lanes share = Share(column, points - inputs[i]);
       const Lanes next_share = Share(column, points - inputs[i + 1]);
@@ -140,19 +143,33 @@ inline void Covariance::Compare(const Differences& differences, Lanes& squared,
       const Lanes c = both * next_divisor;
       const Lanes next_c = both * divisor;
       additive += weights.col(i) * c + weights.col(i + 1) * next_c;
-      derivative +=
-          weights.col(i) * share * (slopes.col(i) + factor * c.square()) +
-          weights.col(i + 1) * next_share *
-              (slopes.col(i + 1) + factor * next_c.square());
+      const Lanes term =
+          weights.col(i) * share * (slopes.col(i) + factor * c.square());
+      const Lanes next_term = weights.col(i + 1) * next_share *
+                              (slopes.col(i + 1) + factor * next_c.square());
+      derivative += term + next_term;
+      moment += term * inputs[i] + next_term * inputs[i + 1];
     }
-    sums[column] += derivative.sum();
+    likelihood.by_log_lengthscale[column] += derivative.sum();
+    if (column < bends_.size()) {
+      likelihood.by_log_bend[column] +=
+          ((moment + derivative * points) / scales_[column] - derivative).sum();
+    }
   }
-  return term_variance_ * additive.sum();
+  likelihood.by_log_additive_variance += term_variance_ * additive.sum();
 }
 
 [[gnu::flatten]] void Covariance::ValuesAt(std::span<const double> point,
                                            Eigen::ArrayXd& values) {
-  point_ = Eigen::ArrayXd::Map(point.data(), columns()) * scales_;
+  point_.resize(columns());
+  point_stretches_ = scales_;
+  for (Index column = 0; column < columns(); ++column) {
+    point_[column] = Place(column, point[column]);
+    if (column < bends_.size()) {
+      point_stretches_[column] *=
+          bends_[column] / std::pow(Bent(column, point[column]), 2);
+    }
+  }
   const Index end = Padded(size_);
   for (Index first = 0; first < end; first += kLanes) {
     Lanes squared;
@@ -192,8 +209,8 @@ inline void Covariance::Compare(const Differences& differences, Lanes& squared,
       sum += rates * weights.segment<kLanes>(first);
       other_sum += rates * other_weights.segment<kLanes>(first);
     }
-    gradient[column] = scales_[column] * sum.sum();
-    other_gradient[column] = scales_[column] * other_sum.sum();
+    gradient[column] = point_stretches_[column] * sum.sum();
+    other_gradient[column] = point_stretches_[column] * other_sum.sum();
   }
 }
 

@@ -26,11 +26,11 @@ class Covariance {
   // loaded points and those inputs. Values past the last input are 0.
   void Values(Index end, Panel& panel);
 
-  // For the loaded points and the inputs from `begin` on: adds to each column's
-  // sum the derivative of sum(weights * k) by the logarithm of its lengthscale.
-  // Returns the sum of the weights times the additive part of k.
-  double AddDerivatives(Index begin, const Panel& weights,
-                        std::span<double> sums);
+  // For the loaded points and the inputs from `begin` on: adds the derivatives
+  // of sum(weights * k) by the lengthscales, the bends and the additive
+  // variance.
+  void AddDerivatives(Index begin, const Panel& weights,
+                      Likelihood& likelihood);
 
   // The kernel between one point and every input, followed by zeros up to a
   // whole panel.
@@ -57,6 +57,16 @@ class Covariance {
     return differences.square().min(scales_[column] * scales_[column]);
   }
 
+  // `x` as it is stored: bent, and times its column's scale.
+  double Place(Index column, double x) const {
+    return scales_[column] *
+           (column < bends_.size() ? x * bends_[column] / Bent(column, x) : x);
+  }
+  // The denominator of a bend.
+  double Bent(Index column, double x) const {
+    return 1 + (bends_[column] - 1) * x;
+  }
+
   Index columns() const { return scales_.size(); }
 
   Index size_ = 0;
@@ -66,14 +76,18 @@ class Covariance {
   double term_variance_ = 0;
   // d / 10, which turns a share of s^2 into d r^2 / 2.
   double sharpness_ = 1;
-  // sqrt(5) / lengthscale. Inputs and points are stored times this.
+  // sqrt(5) / lengthscale.
   Eigen::ArrayXd scales_;
+  Eigen::ArrayXd bends_;
   // Each input as a column, and as a row: the two inner loops run across them
   // in different directions.
   Eigen::ArrayXXd input_columns_;
   Eigen::ArrayXXd input_rows_;
   Panel points_;
+  // For the latest ValuesAt: the point, the derivatives of Place there, and the
+  // slopes.
   Eigen::ArrayXd point_;
+  Eigen::ArrayXd point_stretches_;
   Eigen::ArrayXd point_slopes_;
   Panel scratch_;
 };

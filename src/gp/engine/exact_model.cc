@@ -34,7 +34,11 @@ class ExactModel final : public Model {
          first += kLanes) {
       FactorPanel(first);
     }
-    SolveTargets(targets);
+    // More pending inputs leave alpha as it is.
+    if (unchanged < std::ssize(targets) ||
+        !std::ranges::equal(targets, targets_)) {
+      SolveTargets(targets);
+    }
   }
 
   std::span<const double> FittedMeans() const override { return fitted_; }
@@ -84,6 +88,7 @@ class ExactModel final : public Model {
                          n * std::log(2 * std::numbers::pi)) /
                        2;
     likelihood.by_log_lengthscale.assign(columns(), 0);
+    likelihood.by_log_bend.assign(kernel_.bends.size(), 0);
     likelihood.by_log_additive_variance = 0;
     likelihood.by_noise.resize(size());
     likelihood.by_target.resize(size());
@@ -122,7 +127,7 @@ class ExactModel final : public Model {
     if (Padded(size()) <= alpha_.size()) return;
     const Index capacity = CapacityFor(Padded(size()));
     factor_.Reserve(capacity);
-    alpha_.resize(capacity);
+    alpha_.conservativeResizeLike(Eigen::ArrayXd::Zero(capacity));
     scratch_.resize(capacity);
     panel_.resize(kLanes, capacity);
   }
@@ -150,11 +155,12 @@ class ExactModel final : public Model {
   // c = 1' K^-1 y / 1' K^-1 1. Unlike the plain average, it counts a cluster of
   // good results about once, so unexplored places do not look good too.
   void SolveTargets(std::span<const double> targets) {
+    targets_.assign(targets.begin(), targets.end());
     const Index count = std::ssize(targets);
     auto alpha = alpha_.head(count);
     auto ones = scratch_.head(count);
     const auto clear_rest = [&](Eigen::ArrayXd& vector) {
-      vector.segment(count, Padded(size()) - count).setZero();
+      vector.tail(vector.size() - count).setZero();
     };
     alpha = Eigen::ArrayXd::Map(targets.data(), count);
     ones.setOnes();
@@ -193,13 +199,13 @@ class ExactModel final : public Model {
       likelihood.by_noise[i] = panel_(i - first, i);
     }
     LoadInputs(first);
-    likelihood.by_log_additive_variance += covariance_.AddDerivatives(
-        first, panel_, likelihood.by_log_lengthscale);
+    covariance_.AddDerivatives(first, panel_, likelihood);
   }
 
   Kernel kernel_;
   std::vector<double> inputs_;
   std::vector<double> noise_;
+  std::vector<double> targets_;
   Covariance covariance_;
   Cholesky factor_;
 
@@ -217,6 +223,6 @@ class ExactModel final : public Model {
 }  // namespace
 }  // namespace engine
 
-Model* KrigerGpNewModel1() { return new engine::ExactModel; }
+Model* KrigerGpNewModel2() { return new engine::ExactModel; }
 
 }  // namespace kriger::gp

@@ -1,0 +1,82 @@
+// The model's hyperparameters and their prior.
+
+#ifndef KRIGER_GP_HYPERPARAMETERS_H_
+#define KRIGER_GP_HYPERPARAMETERS_H_
+
+#include <span>
+#include <vector>
+
+#include "gp/bowl.h"
+#include "gp/model.h"
+
+namespace kriger::gp {
+
+// The least noise variance. It keeps K well enough conditioned for doubles.
+inline constexpr double kNoiseFloor = 1e-6;
+
+// What the inputs' columns are. Numeric ones span about [0, 1].
+struct Layout {
+  // The first columns are numeric and the others categorical.
+  int numeric_columns = 0;
+  // The first of those each hold a whole parameter. They get a bend, and the
+  // Bowl covers them.
+  int plain_columns = 0;
+  // For each column, which of the `lengthscales` it has; columns may share one.
+  std::vector<int> lengthscale_of;
+  int lengthscales = 0;
+
+  int columns() const { return static_cast<int>(lengthscale_of.size()); }
+};
+
+// The natural logarithms of the lengthscales and of the bends, followed by
+// these.
+enum Other {
+  kLogVariance,
+  kLogAdditiveVariance,
+  kLogOffset,
+  kBowlDepth,
+  kLogOutlierNoise,
+  kLogNoise,
+  kOtherCount
+};
+using Hyperparameters = std::vector<double>;
+
+inline double OtherOf(std::span<const double> hyperparameters, Other which) {
+  return hyperparameters.last(kOtherCount)[which];
+}
+
+Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters);
+
+Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters);
+
+// What is believed before any result: docs/optimizer.md has it as a table.
+class Prior {
+ public:
+  explicit Prior(const Layout& layout);
+
+  const Hyperparameters& mode() const { return mode_; }
+  const Hyperparameters& lower() const { return lower_; }
+  const Hyperparameters& upper() const { return upper_; }
+
+  // Whether a fit could have given these values.
+  bool Allows(const Hyperparameters& hyperparameters) const;
+
+  // Up to a constant. Adds its gradient to `gradient`.
+  double LogDensity(std::span<const double> hyperparameters,
+                    std::span<double> gradient) const;
+
+ private:
+  void Set(size_t index, double mode, double deviation, double lower,
+           double upper);
+
+  int lengthscales_;
+  int bends_;
+  Hyperparameters mode_;
+  std::vector<double> deviations_;
+  Hyperparameters lower_;
+  Hyperparameters upper_;
+};
+
+}  // namespace kriger::gp
+
+#endif  // KRIGER_GP_HYPERPARAMETERS_H_
