@@ -20,6 +20,15 @@ add_custom_target(speed_benchmark)
 add_dependencies(speed_benchmark kriger kriger-supervisor sync_timer
                  library_rounds_benchmark call_load_benchmark)
 
+# One program for each build of the engine, with the very code that is shipped.
+foreach(path IN ITEMS plain avx2 avx512)
+  if(TARGET kriger_gp_${path}_objects)
+    add_executable(linear_algebra_${path} linear_algebra.cc)
+    target_link_libraries(linear_algebra_${path} PRIVATE kriger_gp_${path}_objects)
+    add_dependencies(speed_benchmark linear_algebra_${path})
+  endif()
+endforeach()
+
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.
   add_test(NAME RegretBenchmark COMMAND regret_benchmark)

@@ -15,7 +15,7 @@ from quality.scores import BASELINE, Scores
 MISSING = "not run"
 
 
-def _table(rows: Iterable[Sequence[str]]) -> str:
+def markdown_table(rows: Iterable[Sequence[str]]) -> str:
     header, *body = rows
     lines = [header, ["---"] * len(header), *body]
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
@@ -51,7 +51,7 @@ def tables(scores: Scores, names: Sequence[str]) -> str:
     ]
     by_task = [["Task, at 60 trials", *titles]]
     by_task += [row(f"`{name}`", ONE_WORKER, [name], 60) for name in names]
-    return f"{_table(overall)}\n\n{_table(by_task)}"
+    return f"{markdown_table(overall)}\n\n{markdown_table(by_task)}"
 
 
 def plot(scores: Scores, names: Sequence[str], path: Path) -> None:

@@ -44,14 +44,23 @@ ENTRANTS = {
 }
 
 
-def complete(name: str, task_names: Sequence[str], folder: Path) -> None:
-    """Stores each run as it ends, a seed at a time, so it can be interrupted."""
+def complete(
+    name: str,
+    task_names: Sequence[str],
+    folder: Path,
+    settings: Sequence[Setting] = (),
+    seeds: int = 0,
+) -> None:
+    """Stores each run as it ends, a seed at a time, so it can be interrupted.
+
+    The settings and the number of seeds default to the entrant's own.
+    """
     entrant = ENTRANTS[name]
     stored = {(r.setting, r.seed, r.task) for r in results.read(folder, name)}
     missing = [
         (setting, seed, task)
-        for setting in entrant.settings
-        for seed in range(entrant.seeds)
+        for setting in settings or entrant.settings
+        for seed in range(seeds or entrant.seeds)
         for task in task_names
         if (setting, seed, task) not in stored
     ]

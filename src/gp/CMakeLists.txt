@@ -13,13 +13,16 @@ set_source_files_properties(backend.cc PROPERTIES COMPILE_DEFINITIONS
 function(kriger_engine path)
   set(target kriger_gp_${path})
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map)
-  add_library(${target} MODULE ${engine_sources})
-  set_target_properties(${target} PROPERTIES CXX_VISIBILITY_PRESET hidden
-                        VISIBILITY_INLINES_HIDDEN ON LINK_DEPENDS ${exports})
-  target_include_directories(${target} PRIVATE ${PROJECT_BINARY_DIR}/modules/gp)
-  target_compile_options(${target} PRIVATE -O3 -ffp-contract=fast -fno-math-errno
+  add_library(${target}_objects OBJECT ${engine_sources})
+  set_target_properties(${target}_objects PROPERTIES CXX_VISIBILITY_PRESET hidden
+                        VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
+  target_include_directories(${target}_objects PUBLIC ${PROJECT_BINARY_DIR}/modules/gp)
+  target_compile_options(${target}_objects PUBLIC -O3 -ffp-contract=fast -fno-math-errno
                          -fno-trapping-math ${ARGN})
-  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  target_link_libraries(${target}_objects PUBLIC Eigen3::Eigen)
+
+  add_library(${target} MODULE $<TARGET_OBJECTS:${target}_objects>)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   add_dependencies(kriger_gp ${target})
   install(TARGETS ${target} LIBRARY DESTINATION lib/kriger)

@@ -70,7 +70,7 @@ Prior::Prior(const Layout& layout)
   Set(others + kLogAdditiveVariance, 0.3, 1.5, std::log(1e-3), std::log(1e2));
   Set(others + kLogOffset, 1, 1.5, -5, 5);
   Set(others + kBowlDepth, 0, 0.6, 0, 20);
-  Set(others + kLogOutlierNoise, -0.5, 1.5, -15, 4);
+  Set(others + kLogOutlierNoise, -0.5, 2, -15, 4);
   Set(others + kLogNoise, -4.5, 2.5, std::log(kNoiseFloor), std::log(2.0));
 }
 

@@ -24,7 +24,7 @@ constexpr double kLargestForecastNoise = 4;
 // A bad score may be a fluke, such as a loss spike or a dead start, while a
 // good one has to be earned. So the share of the outliers' noise rises with the
 // shortfall u, as (u / (u + this))^2.
-constexpr double kOutlierShortfall = 3;
+constexpr double kOutlierShortfall = 4.5;
 
 // A typical output warp, for a forecast's spread to be measured in.
 double RoughTarget(double shortfall) {
