@@ -70,13 +70,12 @@ class Study:
         if not 1 <= count <= _MAX_ASKED:
             message = f"count must be from 1 to {_MAX_ASKED}, not {count}"
             raise _errors.InvalidArgumentError(message)
-        request = _protos.request("SuggestTrials", parent=self._name, count=count)
-        if lease is not None:
-            if not 0 < lease < math.inf:
-                message = f"a lease is a number of seconds above 0, not {lease}"
-                raise _errors.InvalidArgumentError(message)
-            seconds, nanos = divmod(round(lease * 1e9), 10**9)
-            request.lease.seconds, request.lease.nanos = seconds, nanos
+        request = _protos.request(
+            "SuggestTrials",
+            parent=self._name,
+            count=count,
+            lease=_duration("a lease", lease),
+        )
         trials = self._connection.send("SuggestTrials", request).trials
         return [self._held(trial) for trial in trials]
 
@@ -122,17 +121,25 @@ class Study:
         """Puts running trials back in the queue, and returns once they have ended."""
         self._connection.call("StopStudy", name=self._name)
 
-    def resume(self, *, max_trials: int | None = None, refresh: bool = False) -> None:
+    def resume(
+        self,
+        *,
+        max_trials: int | None = None,
+        max_duration: float | None = None,
+        refresh: bool = False,
+    ) -> None:
         """Makes the study active again, if it has work left.
 
         Args:
             max_trials: A new budget.
+            max_duration: A new time budget in seconds, counting the time so far.
             refresh: Whether its job takes the code and environment as they are now.
         """
         response = self._connection.call(
             "ResumeStudy",
             name=self._name,
             max_trials=max_trials,
+            max_duration=_duration("max_duration", max_duration),
             refresh=_values.submitter() if refresh else None,
         )
         _errors.warn(response.warnings)
@@ -172,3 +179,14 @@ class Study:
 
     def _trials_of(self, response: Message) -> list[Trial]:
         return [Trial(self._connection, message) for message in response.trials]
+
+
+def _duration(name: str, seconds: float | None) -> dict[str, int] | None:
+    if seconds is None:
+        return None
+    if not 0 < seconds < math.inf:
+        raise _errors.InvalidArgumentError(
+            f"{name} is a number of seconds above 0, not {seconds}"
+        )
+    whole, nanos = divmod(round(seconds * 1e9), 10**9)
+    return {"seconds": whole, "nanos": nanos}

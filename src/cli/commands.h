@@ -23,6 +23,7 @@ Outcome ReportMetrics(const Arguments& arguments);
 Outcome Studies(const Arguments& arguments);
 Outcome Trials(const Arguments& arguments);
 Outcome Best(const Arguments& arguments);
+Outcome Explain(const Arguments& arguments);
 Outcome Logs(const Arguments& arguments);
 Outcome Watch(const Arguments& arguments);
 

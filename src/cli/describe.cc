@@ -1,6 +1,8 @@
 #include "cli/describe.h"
 
 #include <algorithm>
+#include <cmath>
+#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -10,6 +12,7 @@
 #include "base/text.h"
 #include "cli/text.h"
 #include "study/arguments.h"
+#include "study/objective.h"
 #include "study/search_space.h"
 #include "study/validation.h"
 #include "study/values.h"
@@ -74,7 +77,20 @@ Line TrialRow(const v1::Study& study, const v1::Trial& trial,
   return row;
 }
 
-// Adds "  Label:  text", with each further entry under the first.
+std::string SavingsText(const v1::Savings& savings) {
+  const int64_t steps = savings.steps_saved() + savings.steps_spent();
+  const absl::Duration time = ToDuration(savings.time_saved());
+  return absl::StrCat(
+      "about ", savings.steps_saved(), " of ", CountOf(steps, "step"), " (",
+      std::lround(100.0 * savings.steps_saved() / std::max<int64_t>(steps, 1)),
+      "%) and ", ShortDuration(time), " of ",
+      ShortDuration(time + ToDuration(savings.time_spent())),
+      " of compute, by stopping ", CountOf(savings.trials(), "trial"),
+      " early");
+}
+
+}  // namespace
+
 void AddField(absl::string_view label, const std::vector<std::string>& entries,
               std::string& text) {
   constexpr size_t kIndent = 14;
@@ -86,8 +102,6 @@ void AddField(absl::string_view label, const std::vector<std::string>& entries,
     margin.clear();
   }
 }
-
-}  // namespace
 
 std::string GoalText(const v1::Study& study) {
   if (MetricOf(study).empty()) return "";
@@ -251,7 +265,10 @@ std::string BestTrialText(const v1::Study& study) {
   AddField("Folder", {best.directory()}, text);
   if (best.state() == v1::Trial::STOPPED) {
     AddField("Note",
-             {"this trial was STOPPED early, so it did not train to its end",
+             {HasFinalValue(best)
+                  ? ""
+                  : "this trial was STOPPED early, so it did not train to its "
+                    "end",
               best.reason()},
              text);
   }
@@ -265,6 +282,9 @@ std::string SummaryText(const v1::Study& study) {
                          study.reason().empty() ? "" : ": ", study.reason())) +
                      "\n";
   AddField("Trials", {CountsText(study.counts())}, text);
+  if (study.has_savings()) {
+    AddField("Saved", {SavingsText(study.savings())}, text);
+  }
   if (study.has_best_trial()) return text + BestTrialText(study);
   AddField("Folder", {study.directory()}, text);
   if (!MetricOf(study).empty()) {

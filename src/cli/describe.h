@@ -19,6 +19,10 @@ inline const std::string& MetricOf(const v1::Study& study) {
   return study.config().hyperparameters().hyperparameter_metric_tag();
 }
 
+// Adds "  Label:  text", with each further entry under the first.
+void AddField(absl::string_view label, const std::vector<std::string>& entries,
+              std::string& text);
+
 // "minimize loss", or "".
 std::string GoalText(const v1::Study& study);
 

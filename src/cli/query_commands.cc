@@ -10,12 +10,14 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/describe.h"
+#include "cli/explanation.h"
 #include "cli/follow.h"
 #include "cli/records.h"
 #include "cli/session.h"
 #include "cli/signals.h"
 #include "client/requests.h"
 #include "study/arguments.h"
+#include "study/objective.h"
 
 namespace kriger::cli {
 namespace {
@@ -85,13 +87,30 @@ Outcome Best(const Arguments& arguments) {
   if (!arguments.Has("--json") && !arguments.Has("--args")) {
     return DoneIf(PrintResult(BestTrialText(study)));
   }
-  if (study.best_trial().state() == v1::Trial::STOPPED) {
+  if (!HasFinalValue(study.best_trial())) {
     Warn("the best trial was STOPPED early, so it did not train to its end");
   }
   return DoneIf(
       PrintResult((arguments.Has("--json") ? TrialJson(study.best_trial())
                                            : BestArguments(study)) +
                   "\n"));
+}
+
+Outcome Explain(const Arguments& arguments) {
+  v1::GetTrialRequest request;
+  if (arguments.Has("TRIAL")) {
+    ASSIGN_OR_RETURN(*request.mutable_name(), TrialOperand(arguments));
+  }
+  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  if (arguments.Has("TRIAL")) {
+    ASSIGN_OR_RETURN(const v1::Trial trial,
+                     session.connection->Call(client::kGetTrial, request));
+    return DoneIf(PrintResult(TrialExplanation(session.study, trial)));
+  }
+  ASSIGN_OR_RETURN(
+      const std::vector<v1::Trial> trials,
+      client::ListTrials(*session.connection, session.study.name()));
+  return DoneIf(PrintResult(StudyExplanation(session.study, trials)));
 }
 
 Outcome Logs(const Arguments& arguments) {

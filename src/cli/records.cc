@@ -57,6 +57,35 @@ std::string MetricsJson(const v1::Trial& trial) {
   return object.Text();
 }
 
+std::string EarlyStopJson(const v1::StoppingDecision& decision) {
+  const v1::Forecast& forecast = decision.forecast();
+  return JsonObject()
+      .Add("outcome",
+           JsonString(v1::StoppingDecision::Outcome_Name(decision.outcome())))
+      .Add("step", decision.step())
+      .Add("forecast", decision.has_forecast()
+                           ? JsonObject()
+                                 .Add("value", JsonNumber(forecast.value()))
+                                 .Add("low", JsonNumber(forecast.low()))
+                                 .Add("high", JsonNumber(forecast.high()))
+                                 .Text()
+                           : "null")
+      .Text();
+}
+
+std::string SavingsJson(const v1::Savings& savings) {
+  const auto seconds = [](const google::protobuf::Duration& time) {
+    return JsonNumber(absl::ToDoubleSeconds(ToDuration(time)));
+  };
+  return JsonObject()
+      .Add("trials", savings.trials())
+      .Add("stepsSpent", savings.steps_spent())
+      .Add("stepsSaved", savings.steps_saved())
+      .Add("secondsSpent", seconds(savings.time_spent()))
+      .Add("secondsSaved", seconds(savings.time_saved()))
+      .Text();
+}
+
 std::string StudyJson(const v1::Study& study) {
   const v1::HyperparameterSpec& space = study.config().hyperparameters();
   JsonObject counts;
@@ -77,6 +106,14 @@ std::string StudyJson(const v1::Study& study) {
       .Add("maxTrials",
            space.has_max_trials() ? absl::StrCat(space.max_trials()) : "null")
       .Add("counts", counts.Text())
+      .Add("stoppingCondition",
+           study.stopping_condition() ==
+                   v1::Study::STOPPING_CONDITION_UNSPECIFIED
+               ? "null"
+               : JsonString(v1::Study::StoppingCondition_Name(
+                     study.stopping_condition())))
+      .Add("savings",
+           study.has_savings() ? SavingsJson(study.savings()) : "null")
       .Add("best",
            study.has_best_trial() ? TrialJson(study.best_trial()) : "null")
       .Add("description", JsonString(study.config().description()))
@@ -139,6 +176,8 @@ std::string TrialJson(const v1::Trial& trial) {
       .Add("reason", JsonString(trial.reason()))
       .Add("directory", JsonString(trial.directory()))
       .Add("step", trial.has_step() ? absl::StrCat(trial.step()) : "null")
+      .Add("earlyStop",
+           trial.has_early_stop() ? EarlyStopJson(trial.early_stop()) : "null")
       .Add("discarded", JsonBoolean(trial.discarded()))
       .Add("attempts", trial.attempts_size())
       .Add("seed", trial.seed())

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -13,6 +14,7 @@
 #include "cli/session.h"
 #include "cli/signals.h"
 #include "client/requests.h"
+#include "config/scalars.h"
 #include "study/life_cycle.h"
 #include "study/validation.h"
 
@@ -75,6 +77,11 @@ Outcome Resume(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const auto budget,
                    arguments.Integer("--max-trials", 1, INT32_MAX));
   if (budget) request.set_max_trials(static_cast<int32_t>(*budget));
+  if (arguments.Has("--max-duration")) {
+    ASSIGN_OR_RETURN(const absl::Duration time,
+                     arguments.Duration("--max-duration", {}));
+    SetDuration(time, request.mutable_max_duration());
+  }
   if (arguments.Has("--refresh")) {
     ASSIGN_OR_RETURN(*request.mutable_refresh(), client::CurrentSubmitter());
   }
@@ -91,6 +98,13 @@ Outcome Resume(const Arguments& arguments) {
     Note(absl::StrCat(
         "Its budget is used up. For more trials: ", CommandFor("resume", study),
         " --max-trials ", int64_t{2} * space.max_trials()));
+  }
+  if (study.stopping_condition() == v1::Study::MAX_DURATION) {
+    Note(absl::StrCat(
+        "Its time is used up. For more: ", CommandFor("resume", study),
+        " --max-duration ",
+        config::DurationText(
+            2 * ToDuration(space.study_stopping_config().max_duration()))));
   }
   return CarryOn(arguments, *session.connection, study, since);
 }

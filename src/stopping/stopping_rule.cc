@@ -1,14 +1,151 @@
+// What all rules share: when a trial is stopped whatever the others do, and
+// when it is spared whatever they do.
+
 #include "stopping/stopping_rule.h"
 
-#include "stopping/median_rule.h"
+#include <algorithm>
+#include <cmath>
+#include <string>
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "base/proto_time.h"
+#include "stopping/comparison.h"
+#include "stopping/forecaster.h"
+#include "stopping/patience.h"
+#include "study/life_cycle.h"
 #include "study/objective.h"
 
 namespace kriger::stopping {
+namespace {
+
+using Decision = v1::StoppingDecision;
+
+const Comparison* ComparisonOf(v1::EarlyStoppingSpec::Rule rule) {
+  switch (rule) {
+    case v1::EarlyStoppingSpec::MEDIAN:
+      return &kMedianRule;
+    case v1::EarlyStoppingSpec::ASHA:
+      return &kHalvingRule;
+    case v1::EarlyStoppingSpec::PATIENCE:
+      return nullptr;
+    default:
+      return &kForecastRule;
+  }
+}
+
+Decision Decide(Decision::Outcome outcome, const Series& curve,
+                std::string reason) {
+  Decision decision;
+  decision.set_outcome(outcome);
+  decision.set_step(curve.last().step);
+  decision.set_value(curve.last().value);
+  decision.set_reason(std::move(reason));
+  return decision;
+}
+
+class Rule final : public StoppingRule {
+ public:
+  explicit Rule(const v1::HyperparameterSpec& spec)
+      : spec_(spec),
+        objective_(spec),
+        comparison_(ComparisonOf(spec.early_stopping().rule())),
+        forecaster_(history_, spec) {}
+
+  void Learn(EndedTrial trial) override {
+    history_.Add(std::move(trial));
+    forecaster_.NoteNewTrial();
+  }
+
+  std::optional<Decision> Judge(const RunningTrial& trial) override {
+    const Series& curve = trial.curve;
+    if (!std::isfinite(curve.last().value)) {
+      return Decide(Decision::DIVERGED, curve,
+                    DivergenceReason(objective_, curve.last()));
+    }
+    // Step 0 is often an untrained model, whose value says nothing.
+    const v1::EarlyStoppingSpec& settings = spec_.early_stopping();
+    if (curve.last().step < std::max<int64_t>(settings.min_steps(), 1) ||
+        trial.running_time < ToDuration(settings.min_duration())) {
+      return std::nullopt;
+    }
+    if (auto plateau = FindPlateau(settings, objective_, curve);
+        plateau && !history_.HasFinishedAt(EndOf(curve).step)) {
+      return Decide(Decision::PLATEAU, curve, *std::move(plateau));
+    }
+    const Evidence evidence = {spec_, objective_, history_, forecaster_, trial};
+    if (comparison_ == nullptr || !comparison_->is_due(evidence)) {
+      return std::nullopt;
+    }
+    return Compare(evidence);
+  }
+
+ private:
+  std::optional<Decision> Compare(const Evidence& evidence) {
+    const Series& curve = evidence.trial.curve;
+    const std::optional<double> progress = Progress(evidence.trial);
+    if (!progress) {
+      return Decide(Decision::CONTINUE, curve,
+                    "no other trial has shown yet that there are more steps");
+    }
+    if (*progress < kLeastComparedProgress) return std::nullopt;
+    if (*progress >= 1) {
+      return Decide(Decision::CONTINUE, curve,
+                    "it has come as far as trials usually do");
+    }
+    Finding finding = comparison_->compare(evidence, *progress);
+    if (finding.is_hopeless && !finding.prediction) {
+      finding.prediction = forecaster_.Predict(SketchOf(curve, objective_));
+    }
+    Decision decision =
+        Decide(finding.is_hopeless ? Decision::HOPELESS : Decision::CONTINUE,
+               curve, std::move(finding.reason));
+    if (const std::optional<Prediction>& prediction = finding.prediction) {
+      const auto [low, high] =
+          std::minmax({objective_.Value(prediction->pessimistic),
+                       objective_.Value(prediction->optimistic)});
+      v1::Forecast& forecast = *decision.mutable_forecast();
+      forecast.set_value(objective_.Value(prediction->score));
+      forecast.set_low(low);
+      forecast.set_high(high);
+    }
+    return decision;
+  }
+
+  // The share of the usual trial that this one has done. While none has ended,
+  // a running one that is further on gives an upper bound.
+  std::optional<double> Progress(const RunningTrial& trial) const {
+    const Place here = EndOf(trial.curve);
+    // Either measure may be the one at which the script ends.
+    const auto share_of = [&](const Place& end) {
+      const double by_reports = here.reports / end.reports;
+      return history_.axis() == &Place::reports
+                 ? by_reports
+                 : std::max(by_reports, here.step / std::max(end.step, 1.0));
+    };
+    if (history_.usual() != nullptr) return share_of(history_.usual()->end());
+    double least = 1;
+    for (const Series* other : trial.others()) {
+      least = std::min(least, share_of(EndOf(*other)));
+    }
+    return least < 1 ? std::optional(least) : std::nullopt;
+  }
+
+  const v1::HyperparameterSpec spec_;
+  const Objective objective_;
+  const Comparison* const comparison_;
+  History history_;
+  Forecaster forecaster_;
+};
+
+}  // namespace
 
 std::unique_ptr<StoppingRule> MakeStoppingRule(
     const v1::HyperparameterSpec& spec) {
-  if (!spec.enable_trial_early_stopping()) return nullptr;
-  return std::make_unique<MedianRule>(Objective(spec));
+  if (!spec.enable_trial_early_stopping() || !Objective(spec).exists()) {
+    return nullptr;
+  }
+  return std::make_unique<Rule>(spec);
 }
 
 }  // namespace kriger::stopping

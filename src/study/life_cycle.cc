@@ -63,13 +63,17 @@ Ending RequireObjective(const Objective& objective,
             TrialRecord::CRASH};
   }
   if (std::isfinite(selected->value)) return intended;
-  return {v1::Trial::FAILED,
-          absl::StrCat("diverged: ", objective.metric(), " was ",
-                       std::isnan(selected->value)
-                           ? "NaN"
-                           : "infinite (" + FormatNumber(selected->value) + ")",
-                       " at step ", selected->step),
+  return {v1::Trial::FAILED, DivergenceReason(objective, *selected),
           TrialRecord::PARAMETERS};
+}
+
+std::string DivergenceReason(const Objective& objective,
+                             const Series::Sample& sample) {
+  return absl::StrCat("diverged: ", objective.metric(), " was ",
+                      std::isnan(sample.value)
+                          ? "NaN"
+                          : "infinite (" + FormatNumber(sample.value) + ")",
+                      " at step ", sample.step);
 }
 
 TrialRecord NewTrial(const v1::Study& study, int64_t study_seed, int64_t id,
@@ -134,6 +138,7 @@ void Retry(TrialRecord& record) {
   v1::Trial trial = record.trial();
   trial.set_state(v1::Trial::QUEUED);
   trial.clear_discarded();
+  trial.clear_early_stop();
   trial.clear_end_time();
   trial.clear_metrics();
   trial.clear_objective();

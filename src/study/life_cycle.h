@@ -61,6 +61,10 @@ struct Ending {
 Ending RequireObjective(const Objective& objective,
                         const Measurements& measurements, Ending intended = {});
 
+// For a value that is NaN or infinite.
+std::string DivergenceReason(const Objective& objective,
+                             const Series::Sample& sample);
+
 // A QUEUED trial of `study`, whose config has this seed.
 TrialRecord NewTrial(const v1::Study& study, int64_t study_seed, int64_t id,
                      const ParamMap& params, v1::Trial::Origin origin,

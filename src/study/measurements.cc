@@ -101,10 +101,4 @@ std::vector<v1::Curve> Measurements::Curves() const {
   return curves;
 }
 
-void Measurements::KeepOnly(const std::string& metric) {
-  std::erase_if(metrics_,
-                [&](const auto& entry) { return entry.first != metric; });
-  request_hashes_ = absl::flat_hash_set<size_t>();
-}
-
 }  // namespace kriger

@@ -35,9 +35,6 @@ class Measurements {
   std::vector<std::string> Names() const;
   std::vector<v1::Curve> Curves() const;
 
-  // Frees all that an ended trial does not need: everything but `metric`.
-  void KeepOnly(const std::string& metric);
-
  private:
   struct Source {
     int attempt = 0;

@@ -5,6 +5,15 @@
 
 namespace kriger {
 
+bool HasFinalValue(const v1::Trial& trial) {
+  // A diverged trial is STOPPED, not FAILED, when its best value counts.
+  const v1::StoppingDecision::Outcome outcome = trial.early_stop().outcome();
+  return trial.state() == v1::Trial::SUCCEEDED ||
+         (trial.state() == v1::Trial::STOPPED &&
+          (outcome == v1::StoppingDecision::PLATEAU ||
+           outcome == v1::StoppingDecision::DIVERGED));
+}
+
 Objective::Objective(const v1::HyperparameterSpec& spec)
     : metric_(spec.hyperparameter_metric_tag()),
       minimize_(spec.goal() == v1::HyperparameterSpec::MINIMIZE),
@@ -50,8 +59,8 @@ bool Objective::CanWin(const v1::Trial& trial) const {
 
 bool Objective::Beats(const v1::Trial& a, const v1::Trial& b) const {
   const auto standing = [this](const v1::Trial& trial) {
-    return std::tuple(trial.state() == v1::Trial::SUCCEEDED,
-                      Score(trial.objective()), -trial.id());
+    return std::tuple(HasFinalValue(trial), Score(trial.objective()),
+                      -trial.id());
   };
   return standing(a) > standing(b);
 }

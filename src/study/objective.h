@@ -11,6 +11,9 @@
 
 namespace kriger {
 
+// Whether the trial ran to its end, or was stopped with nothing left to gain.
+bool HasFinalValue(const v1::Trial& trial);
+
 // What a study optimizes: which value of a trial counts, and which is better.
 class Objective {
  public:
@@ -22,6 +25,10 @@ class Objective {
 
   // `value` on a scale where higher is better. Nothing else flips the sign.
   double Score(double value) const { return minimize_ ? -value : value; }
+  double Value(double score) const { return Score(score); }
+
+  // Whether a trial's best value counts, rather than its last.
+  bool best_counts() const { return best_counts_; }
 
   // The best finite value.
   std::optional<Series::Sample> Best(const Series& series) const;
@@ -34,7 +41,7 @@ class Objective {
 
   // Whether a trial may be the study's best, and whether `a` is better than
   // `b`, given that both may. One that was stopped as hopeless beats no trial
-  // that ran to its end, and of equals the earlier wins.
+  // with a final value, and of equals the earlier wins.
   bool CanWin(const v1::Trial& trial) const;
   bool Beats(const v1::Trial& a, const v1::Trial& b) const;
 

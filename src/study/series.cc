@@ -62,18 +62,11 @@ std::optional<Series::Sample> Series::Highest() const {
   return samples_[summaries_.back().highest];
 }
 
-std::optional<double> Series::RunningMean(int64_t step) const {
-  const size_t after = LowerBound(step);
-  if (after == samples_.size() || summaries_[after].count == 0) {
-    return std::nullopt;
-  }
-  if (samples_[after].step == step) return summaries_[after].mean;
-  if (after == 0 || summaries_[after - 1].count == 0) return std::nullopt;
-  const auto from = static_cast<double>(samples_[after - 1].step);
-  const auto to = static_cast<double>(samples_[after].step);
-  return std::lerp(
-      summaries_[after - 1].mean, summaries_[after].mean,
-      (static_cast<double>(step) - from) / std::max(to - from, 1.0));
+std::optional<Series::Range> Series::RangeOfFirst(size_t count) const {
+  if (count == 0 || summaries_[count - 1].count == 0) return std::nullopt;
+  const Summary& summary = summaries_[count - 1];
+  return Range{samples_[summary.lowest].value, samples_[summary.highest].value,
+               summary.mean};
 }
 
 }  // namespace kriger

@@ -1,6 +1,7 @@
 #ifndef KRIGER_STUDY_SERIES_H_
 #define KRIGER_STUDY_SERIES_H_
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -14,6 +15,12 @@ class Series {
   struct Sample {
     int64_t step = 0;
     double value = 0;
+  };
+
+  struct Range {
+    double lowest = 0;
+    double highest = 0;
+    double mean = 0;
   };
 
   // A repeated step replaces its value.
@@ -31,9 +38,8 @@ class Series {
   std::optional<Sample> Lowest() const;
   std::optional<Sample> Highest() const;
 
-  // The mean of the finite values up to `step`, interpolated between the steps
-  // around it. There is none outside the series' own steps.
-  std::optional<double> RunningMean(int64_t step) const;
+  // Of the finite values among the first `count` samples, if there are any.
+  std::optional<Range> RangeOfFirst(size_t count) const;
 
  private:
   // Of the finite values up to and including a sample.

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "tuner/early_stopping.h"
 
 namespace kriger::tuner {
 
@@ -58,6 +59,7 @@ Measurements Draft::MeasurementsOf(int64_t id) const {
 
 void Draft::EndTrial(int64_t id, Ending ending) {
   const Measurements measurements = MeasurementsOf(id);
+  RecordForStopping(study_, measurements, ending.state, EditTrial(id));
   if (ending.state == v1::Trial::SUCCEEDED ||
       ending.state == v1::Trial::STOPPED) {
     ending = RequireObjective(study_.objective(), measurements, ending);

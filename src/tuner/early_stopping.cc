@@ -1,40 +1,88 @@
 #include "tuner/early_stopping.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <utility>
 #include <vector>
 
-#include "base/status_macros.h"
+#include "absl/time/clock.h"
+#include "base/proto_time.h"
+#include "stopping/stopping_rule.h"
 #include "tuner/draft.h"
 
 namespace kriger::tuner {
+namespace {
 
-absl::Status JudgeTrial(LiveStudy& study, int64_t id) {
-  const std::string& metric = study.objective().metric();
+// The oldest are taken, since they have come furthest.
+constexpr size_t kMaxRunningPeers = 64;
+
+std::vector<const Series*> OtherCurves(const LiveStudy& study, int64_t id) {
+  std::vector<const Series*> curves;
+  size_t seen = 0;
+  for (const int64_t other : study.ids(v1::Trial::RUNNING)) {
+    if (other == id) continue;
+    if (++seen > kMaxRunningPeers) break;
+    if (const Series* curve =
+            study.trial(other).measurements.Find(study.objective().metric())) {
+      curves.push_back(curve);
+    }
+  }
+  return curves;
+}
+
+}  // namespace
+
+absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
   const LiveTrial& trial = study.trial(id);
-  const Series* curve = trial.measurements.Find(metric);
-  if (study.stopping_rule() == nullptr || curve == nullptr ||
+  if (!study.referee().has_rule() || new_reports == 0 ||
       !trial.record.has_run() ||
       trial.record.run().intent() != TrialRecord::INTENT_UNSPECIFIED) {
     return absl::OkStatus();
   }
-  RETURN_IF_ERROR(study.LoadEndedCurves());
-  std::vector<stopping::Peer> peers;
-  for (const LiveTrial& other : study.trials()) {
-    const v1::Trial& peer = other.record.trial();
-    const Series* peer_curve = other.measurements.Find(metric);
-    // A result from elsewhere is one value, which shows no trial's length.
-    if (peer_curve != nullptr && peer.id() != id && !peer.discarded() &&
-        peer.origin() != v1::Trial::ADDED &&
-        peer.state() != v1::Trial::FAILED) {
-      peers.push_back({peer_curve, peer.state() == v1::Trial::SUCCEEDED});
-    }
-  }
-  const auto verdict = study.stopping_rule()->Judge(*curve, peers);
+  const Series* curve = trial.measurements.Find(study.objective().metric());
+  if (curve == nullptr) return absl::OkStatus();
+  std::optional<v1::StoppingDecision> verdict = study.referee().Judge(
+      id, {.curve = *curve,
+           .new_reports = new_reports,
+           .running_time =
+               std::max(absl::Now() - ToTime(trial.record.trial().start_time()),
+                        absl::ZeroDuration()),
+           .others = [&study, id] { return OtherCurves(study, id); }});
   if (!verdict) return absl::OkStatus();
   Draft draft(study);
   TrialRecord::Run& run = *draft.EditTrial(id).mutable_run();
   run.set_intent(TrialRecord::STOP_EARLY);
-  run.set_intent_reason(*verdict);
+  run.set_intent_reason(verdict->reason());
+  *run.mutable_verdict() = *std::move(verdict);
   return draft.Commit(Durability::kSurvivesKill);
+}
+
+void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
+                       v1::Trial::State state, TrialRecord& record) {
+  const Series* curve = measurements.Find(study.objective().metric());
+  if (!study.referee().has_rule() || curve == nullptr) return;
+  *record.mutable_sketch() =
+      stopping::ToProto(stopping::SketchOf(*curve, study.objective()));
+  for (auto& decision : study.referee().Decisions(record.trial().id())) {
+    *record.add_decisions() = std::move(decision);
+  }
+  if (state == v1::Trial::STOPPED && record.run().has_verdict()) {
+    *record.mutable_trial()->mutable_early_stop() = record.run().verdict();
+  }
+}
+
+void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
+                      search::Observation& observation) {
+  if (trial.state() != v1::Trial::STOPPED) return;
+  if (HasFinalValue(trial)) {
+    observation.outcome = search::Observation::Outcome::kScored;
+  }
+  if (!trial.early_stop().has_forecast()) return;
+  const v1::Forecast& forecast = trial.early_stop().forecast();
+  observation.score = objective.Score(forecast.value());
+  observation.optimistic_score = std::max(objective.Score(forecast.low()),
+                                          objective.Score(forecast.high()));
 }
 
 }  // namespace kriger::tuner

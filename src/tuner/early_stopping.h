@@ -1,16 +1,32 @@
+// A stopping rule's verdict, from the report that prompts it to the trial's
+// end. All need the study's lock.
+
 #ifndef KRIGER_TUNER_EARLY_STOPPING_H_
 #define KRIGER_TUNER_EARLY_STOPPING_H_
 
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "search/searcher.h"
 #include "tuner/live_study.h"
 
 namespace kriger::tuner {
 
 // Puts a running trial before the study's stopping rule, if it has one, and
-// records a verdict as the trial's intent. Needs the study's lock.
-absl::Status JudgeTrial(LiveStudy& study, int64_t id);
+// records a verdict as the trial's intent. `new_reports` of its objective have
+// just been committed.
+absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports = 1);
+
+// Puts in the record of a trial that is about to end what the rule will need of
+// it, and what the rule made of it. `state` is the one that it was meant to
+// get.
+void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
+                       v1::Trial::State state, TrialRecord& record);
+
+// Amends the observation of a STOPPED trial, whose value is final or has been
+// forecast.
+void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
+                      search::Observation& observation);
 
 }  // namespace kriger::tuner
 

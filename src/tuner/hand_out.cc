@@ -8,6 +8,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "search/searcher.h"
+#include "tuner/early_stopping.h"
 
 namespace kriger::tuner {
 namespace {
@@ -60,6 +61,8 @@ Snapshot TakeSnapshot(LiveStudy& study, bool everything, int count) {
          .outcome = OutcomeOf(trial.record),
          .score = study.objective().Score(trial.record.trial().objective()),
          .end_order = trial.record.end_order()});
+    ObserveEarlyStop(study.objective(), trial.record.trial(),
+                     snapshot.observed.back());
   }
   return snapshot;
 }
@@ -84,7 +87,7 @@ absl::StatusOr<std::vector<Point>> Suggest(LiveStudy& study, int count,
 
 // How many new trials it takes to hand out `count`, within the budget.
 int NewTrialsWanted(const LiveStudy& study, int count) {
-  if (study.state() != v1::Study::ACTIVE || study.IsSpaceUsedUp()) return 0;
+  if (study.state() != v1::Study::ACTIVE || !study.MayMakeTrial()) return 0;
   return static_cast<int>(
       std::clamp<int64_t>(count - std::ssize(study.ids(v1::Trial::QUEUED)), 0,
                           study.RemainingTrials()));

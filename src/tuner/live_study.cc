@@ -12,6 +12,7 @@
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "tuner/stopping_conditions.h"
 
 namespace kriger::tuner {
 
@@ -37,8 +38,8 @@ LiveStudy::LiveStudy(store::Store& store, int64_t key,
       config_(std::move(stored.config)),
       space_(spec()),
       objective_(spec()),
-      rule_(stopping::MakeStoppingRule(spec())),
       points_in_space_(space_.CountPoints()),
+      referee_(spec()),
       searcher_state_(std::move(stored.searcher_state)) {
   for (int state = v1::Trial::State_MIN; state <= v1::Trial::State_MAX;
        ++state) {
@@ -82,9 +83,13 @@ bool LiveStudy::IsSpaceUsedUp() const {
          static_cast<double>(tried_.size()) >= points_in_space_;
 }
 
+bool LiveStudy::MayMakeTrial() const {
+  return RemainingTrials() > 0 && !IsSpaceUsedUp() &&
+         MetCondition(*this) == v1::Study::STOPPING_CONDITION_UNSPECIFIED;
+}
+
 bool LiveStudy::HasTrialsToGive() const {
-  return !ids(v1::Trial::QUEUED).empty() ||
-         (RemainingTrials() > 0 && !IsSpaceUsedUp());
+  return !ids(v1::Trial::QUEUED).empty() || MayMakeTrial();
 }
 
 v1::Study LiveStudy::View() const {
@@ -92,6 +97,9 @@ v1::Study LiveStudy::View() const {
   *view.mutable_config() = config_;
   if (!HasEnded(view) && !waiting_for_.empty()) view.set_reason(waiting_for_);
   if (best() != nullptr) *view.mutable_best_trial() = *best();
+  if (const auto savings = referee_.Savings()) {
+    *view.mutable_savings() = *savings;
+  }
   const auto count = [this](v1::Trial::State state) {
     return static_cast<int32_t>(ids(state).size());
   };
@@ -124,22 +132,13 @@ absl::StatusOr<Measurements> LiveStudy::LoadMeasurements(int64_t id) const {
   return measurements;
 }
 
-absl::Status LiveStudy::LoadEndedCurves() {
-  if (ended_curves_loaded_) return absl::OkStatus();
-  for (LiveTrial& trial : trials_) {
-    if (!HasEnded(trial.record.trial())) continue;
-    ASSIGN_OR_RETURN(trial.measurements,
-                     LoadMeasurements(trial.record.trial().id()));
-    trial.measurements.KeepOnly(objective_.metric());
-  }
-  ended_curves_loaded_ = true;
-  return absl::OkStatus();
-}
-
 void LiveStudy::Apply(store::Change change) {
   NotifyChange();
   if (change.study) record_ = *std::move(change.study);
-  if (change.config) config_ = *std::move(change.config);
+  if (change.config) {
+    config_ = *std::move(change.config);
+    referee_.Reconfigure(spec());
+  }
   if (change.searcher_state)
     searcher_state_ = *std::move(change.searcher_state);
   for (auto& [id, record] : change.trials) Put(std::move(record));
@@ -155,7 +154,7 @@ void LiveStudy::Apply(store::Change change) {
   }
   for (const auto& [id, moved] : change.trials) {
     if (HasEnded(trial(id).record.trial())) {
-      trials_[id - 1].measurements.KeepOnly(rule_ ? objective_.metric() : "");
+      trials_[id - 1].measurements = Measurements();
     }
   }
 }
@@ -202,6 +201,7 @@ void LiveStudy::Index(const LiveTrial& live, int direction) {
     discarded_ += direction;
     return;
   }
+  referee_.Count(live.record, direction);
   if (direction > 0) {
     ids_by_state_[indexed.state()].insert(indexed.id());
     if (IsLaunched(live.record)) launched_.insert(indexed.id());

@@ -17,13 +17,13 @@
 #include "absl/time/time.h"
 #include "kriger/v1/study.pb.h"
 #include "search/searcher.h"
-#include "stopping/stopping_rule.h"
 #include "store/store.h"
 #include "study/life_cycle.h"
 #include "study/measurements.h"
 #include "study/objective.h"
 #include "study/search_space.h"
 #include "study/validation.h"
+#include "tuner/referee.h"
 
 namespace kriger::tuner {
 
@@ -31,7 +31,7 @@ struct LiveTrial {
   TrialRecord record;
   // Its place in the search space, unless it has none.
   std::optional<Point> point;
-  // Whole until it ends; then, at most, the objective's curve.
+  // Until it ends.
   Measurements measurements;
   // The study's version when this last changed.
   int64_t version = 0;
@@ -76,7 +76,8 @@ class LiveStudy {
   }
   const SearchSpace& space() const { return space_; }
   const Objective& objective() const { return objective_; }
-  const stopping::StoppingRule* stopping_rule() const { return rule_.get(); }
+  Referee& referee() { return referee_; }
+  const Referee& referee() const { return referee_; }
   const std::string& searcher_state() const { return searcher_state_; }
   bool has_command() const { return HasCommand(config_); }
   absl::Time load_time() const { return load_time_; }
@@ -99,6 +100,8 @@ class LiveStudy {
   int64_t CountedTrials() const { return std::ssize(trials_) - discarded_; }
   int64_t RemainingTrials() const;
   bool IsSpaceUsedUp() const;
+  // Whether the budget, the space and the stopping conditions allow one.
+  bool MayMakeTrial() const;
   // Whether there is a queued trial, or a new one may be made.
   bool HasTrialsToGive() const;
 
@@ -108,8 +111,6 @@ class LiveStudy {
 
   // Replays the trial's stored reports.
   absl::StatusOr<Measurements> LoadMeasurements(int64_t id) const;
-  // Makes sure that ended trials have their objective's curve.
-  absl::Status LoadEndedCurves();
 
   void Apply(store::Change change);
 
@@ -154,8 +155,8 @@ class LiveStudy {
   // A new revision may change the budget, but not these three.
   const SearchSpace space_;
   const Objective objective_;
-  const std::unique_ptr<stopping::StoppingRule> rule_;
   const double points_in_space_;
+  Referee referee_;
   std::string searcher_state_;
 
   std::deque<LiveTrial> trials_;
@@ -170,7 +171,6 @@ class LiveStudy {
   int64_t version_ = 1;
   std::string waiting_for_;
   bool searcher_ran_out_ = false;
-  bool ended_curves_loaded_ = false;
   bool deleted_ = false;
 };
 

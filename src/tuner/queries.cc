@@ -86,6 +86,10 @@ absl::StatusOr<v1::Trial> Tuner::GetTrial(const v1::GetTrialRequest& request) {
   for (v1::Curve& curve : measurements.Curves()) {
     *trial.add_curves() = std::move(curve);
   }
+  *trial.mutable_decisions() = locked.record().decisions();
+  for (auto& decision : locked.study->referee().Decisions(locked.trial_id)) {
+    *trial.add_decisions() = std::move(decision);
+  }
   return trial;
 }
 

@@ -16,6 +16,7 @@
 #include "tuner/early_stopping.h"
 #include "tuner/launch_order.h"
 #include "tuner/leases.h"
+#include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
 
 namespace kriger::tuner {
@@ -120,7 +121,7 @@ absl::Status Scheduler::Tend(const StudyPtr& study) {
   }
   RETURN_IF_ERROR(status);
   ASSIGN_OR_RETURN(const absl::Time next_expiry, ExpireLeases(*study));
-  agenda_.AddStudy(study, next_expiry);
+  agenda_.AddStudy(study, std::min(next_expiry, Deadline(*study)));
   return Settle(*study);
 }
 
@@ -157,9 +158,8 @@ absl::Status Scheduler::Collect(Watched& watched) {
     return entry.report().measurement().metrics().contains(
         study.objective().metric());
   };
-  return std::ranges::any_of(progress.entries, has_objective)
-             ? JudgeTrial(study, id)
-             : absl::OkStatus();
+  return JudgeTrial(study, id,
+                    std::ranges::count_if(progress.entries, has_objective));
 }
 
 absl::Status Scheduler::DeliverStop(Watched& watched) {

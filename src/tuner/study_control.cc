@@ -11,6 +11,7 @@
 #include "job/launch.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
 #include "tuner/study_files.h"
 #include "tuner/tuner.h"
@@ -130,8 +131,10 @@ absl::StatusOr<v1::ResumeStudyResponse> Tuner::ResumeStudy(
     if (study.has_command()) {
       RETURN_IF_ERROR(ReviewJob(home_, request, draft, response));
     }
+    ASSIGN_OR_RETURN(const bool is_let_off,
+                     ReviewConditions(request, draft, response));
     const bool may_have_work = study.state() != v1::Study::COMPLETED ||
-                               study.HasTrialsToGive() ||
+                               is_let_off || study.HasTrialsToGive() ||
                                request.has_max_trials();
     if (study.state() != v1::Study::ACTIVE && may_have_work) Reactivate(draft);
     draft.KeepReceipt(request.request_id());

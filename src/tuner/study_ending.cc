@@ -9,6 +9,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/log.h"
+#include "tuner/stopping_conditions.h"
 
 namespace kriger::tuner {
 namespace {
@@ -55,6 +56,11 @@ void End(v1::Study::State state, const std::string& reason, Draft& draft) {
   SetTime(draft.now(), study.mutable_end_time());
 }
 
+void NoteCondition(Draft& draft) {
+  draft.EditStudy().mutable_study()->set_stopping_condition(
+      MetCondition(draft.study()));
+}
+
 void Complete(Draft& draft) {
   const LiveStudy& study = draft.study();
   const auto& failed = study.ids(v1::Trial::FAILED);
@@ -64,6 +70,7 @@ void Complete(Draft& draft) {
         draft);
   } else {
     End(v1::Study::COMPLETED, UsedUpReason(study), draft);
+    NoteCondition(draft);
   }
 }
 
@@ -102,6 +109,10 @@ bool SuspectsScript(const LiveStudy& study) {
 }
 
 std::string UsedUpReason(const LiveStudy& study) {
+  if (const auto met = MetCondition(study);
+      met != v1::Study::STOPPING_CONDITION_UNSPECIFIED) {
+    return ConditionText(study, met);
+  }
   if (study.RemainingTrials() == 0) {
     return absl::StrCat("the budget of ",
                         CountOf(study.spec().max_trials(), "trial"),
@@ -120,6 +131,9 @@ absl::Status Settle(LiveStudy& study) {
     } else if (study.ids(v1::Trial::RUNNING).empty() &&
                !study.HasTrialsToGive()) {
       Complete(draft);
+    } else if (MustEndNow(study)) {
+      BeginStop(v1::Study::COMPLETED, UsedUpReason(study), draft);
+      NoteCondition(draft);
     } else {
       return absl::OkStatus();
     }
@@ -150,7 +164,9 @@ void BeginStop(v1::Study::State final_state, const std::string& reason,
     TrialRecord& trial = draft.EditTrial(id);
     if (trial.run().intent() == TrialRecord::INTENT_UNSPECIFIED) {
       trial.mutable_run()->set_intent(TrialRecord::REQUEUE);
-      trial.mutable_run()->set_intent_reason("the study was stopped");
+      trial.mutable_run()->set_intent_reason(final_state == v1::Study::COMPLETED
+                                                 ? "interrupted: " + reason
+                                                 : "the study was stopped");
     }
     if (IsLaunched(trial)) continue;
     const std::string why = trial.run().intent_reason();
@@ -163,10 +179,12 @@ void BeginStop(v1::Study::State final_state, const std::string& reason,
 }
 
 void Reactivate(Draft& draft) {
+  RestartClock(draft);
   internal::StudyRecord& record = draft.EditStudy();
   record.set_forgiven_end_order(record.last_end_order());
   record.mutable_study()->set_state(v1::Study::ACTIVE);
   record.mutable_study()->clear_reason();
+  record.mutable_study()->clear_stopping_condition();
   record.mutable_study()->clear_end_time();
 }
 

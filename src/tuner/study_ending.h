@@ -12,7 +12,7 @@
 namespace kriger::tuner {
 
 // Moves the study on if its trials call for that: to STOPPING when too many
-// have failed, and to its end when none is left to wait for.
+// have failed or its time is up, and to its end when none is left to wait for.
 absl::Status Settle(LiveStudy& study);
 
 // Whether so many of the job's first trials have crashed that no more should
@@ -22,7 +22,8 @@ bool SuspectsScript(const LiveStudy& study);
 // Whether any trial has run well enough to give a result.
 bool HasAnyResult(const LiveStudy& study);
 
-// Why no new trial can be made: the budget or the space is used up.
+// Why no new trial can be made: a stopping condition is met, or the budget or
+// the space is used up.
 std::string UsedUpReason(const LiveStudy& study);
 
 // Ends the running trials, to be rerun later. `final_state` follows.

@@ -6,6 +6,7 @@
 #include "base/status_macros.h"
 #include "executor/local_executor.h"
 #include "study/names.h"
+#include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
 
 namespace kriger::tuner {
@@ -74,6 +75,7 @@ absl::Status Tuner::Commit(const StudyPtr& study, Draft& draft) {
 void Tuner::FollowUp(const StudyPtr& study) {
   // If settling fails, the scheduler tries it again.
   if (!Settle(*study).ok() || study->has_command()) agenda_.AddStudy(study);
+  agenda_.AddStudy(study, Deadline(*study));
 }
 
 absl::Status Tuner::Await(Locked& locked, const std::function<bool()>& done) {

@@ -104,10 +104,10 @@ TEST(SeriesTest, SummariesFollowInsertionsAndSkipNan) {
   series.Add(10, 1);
   EXPECT_EQ(series.Lowest().value().step, 10);
   EXPECT_EQ(series.Highest().value().step, 20);
-  EXPECT_EQ(series.RunningMean(15), 1.5);
-  EXPECT_EQ(series.RunningMean(30), 2);
-  EXPECT_EQ(series.RunningMean(5), std::nullopt);
-  EXPECT_EQ(series.RunningMean(31), std::nullopt);
+  EXPECT_EQ(series.RangeOfFirst(1).value().highest, 1);
+  EXPECT_EQ(series.RangeOfFirst(3).value().highest, 3);
+  EXPECT_EQ(series.RangeOfFirst(3).value().mean, 2);
+  EXPECT_FALSE(series.RangeOfFirst(0));
 }
 
 TEST(ObjectiveTest, TheBestMeasurementBringsItsCompanions) {

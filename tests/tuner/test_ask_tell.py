@@ -137,7 +137,7 @@ def test_reports_answer_that_a_hopeless_trial_should_stop(kriger, api):
     create(api, maxTrials=9, enableTrialEarlyStopping=True)
     assert [train(api, 0) for _ in range(3)] == [("SUCCEEDED", 5)] * 3
     kriger.kill_server()
-    assert train(connect(kriger), 5) == ("STOPPED", 2)
+    assert train(connect(kriger), 5) == ("STOPPED", 1)
 
 
 def test_a_retried_trial_forgets_its_result(api):

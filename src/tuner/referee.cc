@@ -1,0 +1,100 @@
+#include "tuner/referee.h"
+
+#include <utility>
+
+#include "stopping/stopping_rule.h"
+#include "study/life_cycle.h"
+#include "study/objective.h"
+
+namespace kriger::tuner {
+namespace {
+
+using Fate = stopping::EndedTrial::Fate;
+
+// A trial that crashed or was cancelled says nothing of where curves lead, and
+// a result from elsewhere has no curve.
+std::optional<Fate> FateOf(const TrialRecord& record) {
+  const v1::Trial& trial = record.trial();
+  if (!record.has_sketch() || trial.origin() == v1::Trial::ADDED) {
+    return std::nullopt;
+  }
+  if (trial.state() == v1::Trial::SUCCEEDED) return Fate::kFinished;
+  if (HasFinalValue(trial)) return Fate::kLevelledOff;
+  if (trial.state() == v1::Trial::STOPPED) return Fate::kCutShort;
+  if (trial.has_early_stop()) return Fate::kDiverged;
+  return std::nullopt;
+}
+
+}  // namespace
+
+Referee::Referee(const v1::HyperparameterSpec& spec)
+    : spec_(spec), rule_(stopping::MakeStoppingRule(spec)) {}
+
+Referee::~Referee() = default;
+
+void Referee::Reconfigure(const v1::HyperparameterSpec& spec) {
+  spec_ = spec;
+  RenewRule();
+}
+
+void Referee::RenewRule() {
+  rule_ = stopping::MakeStoppingRule(spec_);
+  taught_end_order_ = 0;
+}
+
+void Referee::Count(const TrialRecord& record, int direction) {
+  if (!has_rule() || !HasEnded(record.trial())) return;
+  tally_.Count(record.trial(), direction);
+  if (direction > 0) {
+    decisions_.erase(record.trial().id());
+    if (FateOf(record)) lessons_[record.end_order()] = &record;
+  } else if (lessons_.erase(record.end_order()) > 0 &&
+             record.end_order() <= taught_end_order_) {
+    // A rule cannot unlearn.
+    RenewRule();
+  }
+}
+
+void Referee::Teach() {
+  for (auto next = lessons_.upper_bound(taught_end_order_);
+       next != lessons_.end(); ++next) {
+    const TrialRecord& record = *next->second;
+    rule_->Learn({.id = record.trial().id(),
+                  .fate = *FateOf(record),
+                  .score = Objective(spec_).Score(record.trial().objective()),
+                  .sketch = stopping::FromProto(record.sketch())});
+    taught_end_order_ = next->first;
+  }
+}
+
+std::optional<v1::StoppingDecision> Referee::Judge(
+    int64_t id, const stopping::RunningTrial& trial) {
+  Teach();
+  std::optional<v1::StoppingDecision> decision = rule_->Judge(trial);
+  if (!decision || decision->outcome() != v1::StoppingDecision::CONTINUE) {
+    return decision;
+  }
+  Remember(id, *std::move(decision));
+  return std::nullopt;
+}
+
+// Keeps the latest, and before it one for each doubling of the step.
+void Referee::Remember(int64_t id, v1::StoppingDecision decision) {
+  std::vector<v1::StoppingDecision>& kept = decisions_[id];
+  // A new attempt may have started afresh.
+  while (!kept.empty() && kept.back().step() >= decision.step()) {
+    kept.pop_back();
+  }
+  if (kept.size() >= 2 && kept.back().step() / 2 < kept.end()[-2].step()) {
+    kept.pop_back();
+  }
+  kept.push_back(std::move(decision));
+}
+
+std::vector<v1::StoppingDecision> Referee::Decisions(int64_t id) const {
+  const auto found = decisions_.find(id);
+  if (found == decisions_.end()) return {};
+  return found->second;
+}
+
+}  // namespace kriger::tuner
