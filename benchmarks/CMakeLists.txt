@@ -29,6 +29,9 @@ foreach(path IN ITEMS plain avx2 avx512)
   endif()
 endforeach()
 
+add_library(rule_library MODULE stopping/rule_library.cc)
+target_link_libraries(rule_library PRIVATE kriger_stopping)
+
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.
   add_test(NAME RegretBenchmark COMMAND regret_benchmark)

@@ -1,0 +1,1 @@
+"""Replays learning curves through stopping rules; see docs/benchmarks.md."""
