@@ -73,6 +73,9 @@ class _Link:
             # In a forked child, some releases (1.54 and 1.71, for two) go on to
             # write these pings, into whichever file has the socket's number by then.
             ("grpc.http2.bdp_probe", 0),
+            # Connection repeats calls itself, and both add to the cost of each.
+            ("grpc.enable_retries", 0),
+            ("grpc.enable_channelz", 0),
         ]
         if endpoint.is_local:
             options.append(("grpc.enable_http_proxy", 0))
