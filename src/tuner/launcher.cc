@@ -30,7 +30,7 @@ int64_t LaunchesWanted(const LiveStudy& study) {
   return std::min<int64_t>(
       study.spec().max_parallel_trials() - std::ssize(study.launched()),
       std::ssize(study.ids(v1::Trial::QUEUED)) +
-          (study.IsSpaceUsedUp() ? 0 : study.RemainingTrials()));
+          (study.MayMakeTrial() ? study.RemainingTrials() : 0));
 }
 
 // All attempts of a trial share a log, where this line parts them.

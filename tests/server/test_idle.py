@@ -4,7 +4,7 @@ import time
 
 from support.api import connect
 from support.processes import wake_ups
-from support.sweeps import await_notes, config, write_sweep
+from support.sweeps import await_notes, column, config, write_sweep
 
 STUDY = "studies/s"
 FIRST = "studies/s/trials/1"
@@ -53,6 +53,18 @@ def test_it_sleeps_while_the_log_of_a_queued_trial_is_followed(kriger):
     await_sleep(kriger)
     kriger.write("go", "")
     assert log.read() == "loss=2\n"
+
+
+def test_it_sleeps_while_the_last_trial_outlasts_a_stopping_condition(kriger):
+    body = """
+        if trial == 2:
+            wait_for("go")
+        print(f"loss={trial}")
+    """
+    settings = {"maxParallelTrials": 2, "studyStoppingConfig": {"targetValue": 1}}
+    kriger("run", write_sweep(kriger, body, **settings), "--detach")
+    kriger.wait_until(lambda: column(kriger, "state") == ["SUCCEEDED", "RUNNING"])
+    await_sleep(kriger)
 
 
 def test_a_stream_ends_with_its_client(kriger):
