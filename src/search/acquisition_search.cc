@@ -19,6 +19,13 @@ constexpr int kLocalCandidates = 96;
 constexpr double kFinestScale = 0.005;
 constexpr double kCoarsestScale = 0.3;
 
+// With many parameters, moving all at once loses what made a point good.
+constexpr size_t kMaxMovedParameters = 20;
+
+// So few that chance has as much say as the model.
+constexpr int kTinkeringCandidates = 6;
+constexpr size_t kMaxTinkeredParameters = 2;
+
 constexpr size_t kLeaders = 4;
 // Of two candidates nearer than this, only the better can lead.
 constexpr double kLeaderSpacing = 0.1;
@@ -28,6 +35,11 @@ constexpr double kBreedingScales[] = {0.15, 0.05};
 
 constexpr int kPolishRounds = 3;
 constexpr int kPolishEvaluations = 16;
+
+double LocalScale(Random& random) {
+  return kFinestScale *
+         std::pow(kCoarsestScale / kFinestScale, random.Uniform());
+}
 
 }  // namespace
 
@@ -60,6 +72,25 @@ std::optional<Units> AcquisitionSearch::Next(const Problem& problem) {
   return std::nullopt;
 }
 
+std::optional<Units> AcquisitionSearch::Tinker(const Problem& problem) {
+  for (int i = 0; i < kTinkeringCandidates; ++i) {
+    Candidate& candidate = AddToPool();
+    problem.moves.StartAt(problem.trials[problem.best_trials.front()],
+                          candidate);
+    problem.moves.Perturb(LocalScale(problem.random), kMaxTinkeredParameters,
+                          candidate);
+  }
+  EncodePool();
+  Rank(problem, std::exchange(pool_size_, 0));
+  const size_t columns = encoding_.layout().columns();
+  for (const size_t index : order_) {
+    if (problem.admits(pool_[index].units,
+                       std::span(features_).subspan(index * columns, columns)))
+      return pool_[index].units;
+  }
+  return std::nullopt;
+}
+
 void AcquisitionSearch::Rank(const Problem& problem, size_t count) {
   scores_.resize(count);
   problem.acquisition.Score(features_, scores_);
@@ -84,9 +115,7 @@ void AcquisitionSearch::Scatter(const Problem& problem) {
         random.Below(1 + random.Below(problem.best_trials.size()));
     Candidate& candidate = AddToPool();
     problem.moves.StartAt(problem.trials[problem.best_trials[rank]], candidate);
-    problem.moves.Perturb(kFinestScale * std::pow(kCoarsestScale / kFinestScale,
-                                                  random.Uniform()),
-                          candidate);
+    problem.moves.Perturb(LocalScale(random), kMaxMovedParameters, candidate);
   }
   ScorePool(problem);
 }
@@ -94,7 +123,7 @@ void AcquisitionSearch::Scatter(const Problem& problem) {
 void AcquisitionSearch::Breed(const Problem& problem, double scale) {
   for (int i = 0; i < kOffspring; ++i) {
     Candidate& child = AddToPool() = leaders_[i % leaders_.size()].candidate;
-    problem.moves.Perturb(scale, child);
+    problem.moves.Perturb(scale, kMaxMovedParameters, child);
   }
   ScorePool(problem);
 }
@@ -180,11 +209,15 @@ Candidate& AcquisitionSearch::AddToPool() {
   return pool_[pool_size_++];
 }
 
-size_t AcquisitionSearch::ScorePool(const Problem& problem) {
+void AcquisitionSearch::EncodePool() {
   features_.clear();
   for (size_t i = 0; i < pool_size_; ++i) {
     encoding_.AppendFeatures(pool_[i].units, features_);
   }
+}
+
+size_t AcquisitionSearch::ScorePool(const Problem& problem) {
+  EncodePool();
   Rank(problem, pool_size_);
   for (const size_t index : order_) {
     if (leaders_.size() == most_leaders_ &&

@@ -44,6 +44,10 @@ class AcquisitionSearch {
   // that has changed a little since. It costs a tenth as much.
   std::optional<Units> Next(const Problem& problem);
 
+  // The best of a few random changes to one or two parameters of the best
+  // trial.
+  std::optional<Units> Tinker(const Problem& problem);
+
  private:
   struct Leader {
     Candidate candidate;
@@ -53,6 +57,7 @@ class AcquisitionSearch {
 
   // Scores `features_` into `scores_`, and puts them in `order_`, best first.
   void Rank(const Problem& problem, size_t count);
+  void EncodePool();
   void Scatter(const Problem& problem);
   void Breed(const Problem& problem, double scale);
   void Polish(const Problem& problem, Candidate candidate);

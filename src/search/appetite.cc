@@ -27,6 +27,22 @@ constexpr double kLongestSchedule = 100;
 constexpr double kNearShare = 0.4;
 constexpr double kNearFrom = 0.2;
 
+// The model takes detail that it cannot resolve for noise, and in a long study
+// that detail is all there is left to gain. So the share of trials that tinker
+// grows from nothing to its most between these numbers of trials.
+constexpr double kTinkeringShare = 0.4;
+constexpr double kTinkeringFrom = 60;
+constexpr double kTinkeringInFull = 150;
+
+Reach ChooseReach(double trials, double progress, Random& random) {
+  const bool near = random.Uniform() < kNearShare && progress > kNearFrom;
+  const double ramp =
+      (trials - kTinkeringFrom) / (kTinkeringInFull - kTinkeringFrom);
+  if (ramp > 0 && random.Uniform() < kTinkeringShare * std::min(ramp, 1.0))
+    return Reach::kTinkering;
+  return near ? Reach::kNearTheBest : Reach::kAnywhere;
+}
+
 }  // namespace
 
 Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
@@ -40,7 +56,7 @@ Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
   return {.boldness = std::lerp(kFirstBoldness, kLastBoldness, progress) *
                       (bold ? kBoldness : 1),
           .margin = kFirstMargin * (1 - progress) * (1 - progress),
-          .stays_near = random.Uniform() < kNearShare && progress > kNearFrom};
+          .reach = ChooseReach(trials, progress, random)};
 }
 
 }  // namespace kriger::search

@@ -9,13 +9,19 @@
 
 namespace kriger::search {
 
+enum class Reach {
+  kAnywhere,
+  kNearTheBest,
+  // A few random small changes to the best trial, of which the model picks one.
+  kTinkering,
+};
+
 struct Appetite {
   // Multiplies the model's deviation.
   double boldness = 1;
   // The least gain that counts as an improvement, in deviations of the targets.
   double margin = 0;
-  // Whether to keep close to the best trial.
-  bool stays_near = false;
+  Reach reach = Reach::kAnywhere;
 };
 
 // For the trial that follows `made` others; `remaining` includes it.

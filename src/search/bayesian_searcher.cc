@@ -143,22 +143,27 @@ std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
   const Appetite appetite =
       ChooseAppetite(history().size(), remaining_trials(), random);
   AssembleAcquisition(appetite);
-  std::optional<Units> units;
-  if (appetite.stays_near)
-    units = Search(surrogate_.best_rows().front(), random);
-  if (!units) units = Search(std::nullopt, random);
+  std::optional<Units> units = Search(appetite.reach, random);
+  if (!units && appetite.reach != Reach::kAnywhere)
+    units = Search(Reach::kAnywhere, random);
   if (!units) return std::nullopt;
   return encoding_.ToPoint(*units);
 }
 
-std::optional<Units> BayesianSearcher::Search(std::optional<int> only,
-                                              Random& random) {
+std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
+  static constexpr int kFirst[] = {0};
   const TrainingSet& training = surrogate_.training();
-  const std::span<const Units> trials = training.units();
-  Moves moves(encoding_,
-              only ? kNearRadius
-                   : TrustRadius(trials.size(), encoding_.varying().size()),
-              random);
+  std::span<const Units> trials = training.units();
+  std::span<const int> best_trials = surrogate_.best_rows();
+  double radius = TrustRadius(trials.size(), encoding_.varying().size());
+  if (reach != Reach::kAnywhere) {
+    const bool near = reach == Reach::kNearTheBest;
+    trials = trials.subspan(
+        near ? best_trials.front() : surrogate_.winning_row(), 1);
+    best_trials = kFirst;
+    radius = near ? kNearRadius : 1;
+  }
+  Moves moves(encoding_, radius, random);
   const auto admits = [&](const Units& units,
                           std::span<const double> features) {
     return IsClearOfPending(features) &&
@@ -166,17 +171,15 @@ std::optional<Units> BayesianSearcher::Search(std::optional<int> only,
            encoding_.Clearance(features, training.survival().inputs,
                                kSameTrialRadius) >= kSameTrialRadius;
   };
-  static constexpr int kFirst[] = {0};
-  const AcquisitionSearch::Problem problem{
-      .acquisition = acquisition_,
-      .kernel = surrogate_.kernel(),
-      .moves = moves,
-      .random = random,
-      .trials = only ? trials.subspan(*only, 1) : trials,
-      .best_trials =
-          only ? std::span<const int>(kFirst) : surrogate_.best_rows(),
-      .followers = followers_,
-      .admits = admits};
+  const AcquisitionSearch::Problem problem{.acquisition = acquisition_,
+                                           .kernel = surrogate_.kernel(),
+                                           .moves = moves,
+                                           .random = random,
+                                           .trials = trials,
+                                           .best_trials = best_trials,
+                                           .followers = followers_,
+                                           .admits = admits};
+  if (reach == Reach::kTinkering) return search_.Tinker(problem);
   if (followers_left_ > 0) {
     --followers_left_;
     if (std::optional<Units> units = search_.Next(problem)) return units;

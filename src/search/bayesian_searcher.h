@@ -34,8 +34,7 @@ class BayesianSearcher final : public SequentialSearcher {
   Point OpeningPoint(int64_t index, Random& random) const;
   void AssembleAcquisition(const Appetite& appetite);
   std::optional<Point> MostPromisingPoint(Random& random);
-  // `only` is the one trial to search around, if any.
-  std::optional<Units> Search(std::optional<int> only, Random& random);
+  std::optional<Units> Search(Reach reach, Random& random);
   // An untried point far from the trials, for when the model cannot help.
   std::optional<Point> RemotePoint(Random& random) const;
 

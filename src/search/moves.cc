@@ -8,9 +8,6 @@ namespace {
 
 using Kind = Parameter::Kind;
 
-// With many parameters, moving all at once loses what made a point good.
-constexpr size_t kMaxMovedParameters = 20;
-
 constexpr int64_t kMaxAlternatives = 16;
 
 }  // namespace
@@ -44,10 +41,9 @@ void Moves::StartNear(const Units& anchor, Candidate& candidate) {
   }
 }
 
-void Moves::Perturb(double scale, Candidate& candidate) {
+void Moves::Perturb(double scale, size_t most, Candidate& candidate) {
   const std::vector<int>& varying = encoding_.varying();
-  const size_t count =
-      1 + random_.Below(std::min(varying.size(), kMaxMovedParameters));
+  const size_t count = 1 + random_.Below(std::min(varying.size(), most));
   for (size_t move = 0; move < count; ++move) {
     const int index = varying[random_.Below(varying.size())];
     const auto [low, high] = Range(index, *candidate.anchor);

@@ -31,9 +31,9 @@ class Moves {
   void StartAt(const Units& anchor, Candidate& candidate);
   void StartNear(const Units& anchor, Candidate& candidate);
 
-  // Moves a few of the parameters by about `scale`. A discrete one moves by at
-  // least one value.
-  void Perturb(double scale, Candidate& candidate);
+  // Moves up to `most` of the parameters by about `scale`. A discrete one moves
+  // by at least one value.
+  void Perturb(double scale, size_t most, Candidate& candidate);
 
   // Other units for discrete parameter `index`: all its values if they are few,
   // else near and far numbers, or some of the categories.

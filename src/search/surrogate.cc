@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 namespace kriger::search {
 namespace {
@@ -148,6 +149,14 @@ void Surrogate::RankResults() {
   best_rows_ = BestObjectiveRows(kBestRows);
   best_target_ = best_mean_ = fitted_[best_rows_.front()];
   for (int& row : best_rows_) row = training_.objective_rows()[row];
+  const std::vector<double>& shortfalls = training_.objective().values;
+  size_t winner = 0;
+  for (size_t row = 1; row < shortfalls.size(); ++row) {
+    if (std::pair(!training_.IsScored(row), shortfalls[row]) <
+        std::pair(!training_.IsScored(winner), shortfalls[winner]))
+      winner = row;
+  }
+  winning_row_ = training_.objective_rows()[winner];
   std::vector<double> targets = warped_.targets;
   SubtractBowl(inputs, targets);
   for (size_t row = 0; row < targets.size(); ++row) {

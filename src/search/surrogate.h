@@ -48,6 +48,9 @@ class Surrogate {
   // which is less easily fooled by a lucky trial than the score is.
   const std::vector<int>& best_rows() const { return best_rows_; }
 
+  // The index of the one with the best score.
+  int winning_row() const { return winning_row_; }
+
   // The value to beat, among scored and pending trials.
   double incumbent() const;
 
@@ -82,6 +85,7 @@ class Surrogate {
   // The posterior mean at each row of training().objective().
   std::vector<double> fitted_;
   std::vector<int> best_rows_;
+  int winning_row_ = 0;
   double best_mean_ = 0;
   double best_target_ = 0;
   // Of the latest Condition since Update.

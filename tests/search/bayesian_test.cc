@@ -336,6 +336,19 @@ TEST(BayesianTest, StillImprovesOnThousandsOfTrials) {
   EXPECT_GT(study.BestScore(), before / 10);
 }
 
+TEST(BayesianTest, ALongStudyGainsFromDetailThatTheModelTakesForNoise) {
+  const auto rippled = [](const Point& x) {
+    double score = Bowl(x);
+    for (const double unit : x)
+      score -= 0.1 * std::pow(std::sin(60 * (unit - 0.27)), 2);
+    return score;
+  };
+  // The ripples take 0.4 off the bowl's top on average.
+  Harness study(UnitCube(8));
+  study.Run(600, rippled);
+  EXPECT_GT(study.BestScore(), -0.06);
+}
+
 TEST(BayesianTest, DiscardingAResultBringsANewFit) {
   Harness study(UnitCube(2));
   study.Run(60, Bowl);
