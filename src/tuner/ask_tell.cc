@@ -173,7 +173,7 @@ void HandleReports(const StudyPtr& study, const std::vector<ReportCall>& calls,
   for (const ReportCall& call : calls) {
     reports.push_back(AcceptReport(*study, call, draft));
   }
-  const absl::Status stored = draft.CommitReports(lock);
+  const absl::Status stored = draft.Commit(Durability::kSurvivesKill);
   std::vector<absl::StatusOr<v1::ReportMetricResponse>> answers;
   answers.reserve(calls.size());
   for (const absl::StatusOr<Accepted>& report : reports) {

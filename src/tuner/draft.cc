@@ -95,18 +95,6 @@ absl::Status Draft::Commit(Durability durability) {
   return absl::OkStatus();
 }
 
-absl::Status Draft::CommitReports(std::unique_lock<std::mutex>& lock) {
-  if (change_.reports.empty()) return absl::OkStatus();
-  store::Store& store = study_.store();
-  lock.unlock();
-  const absl::Status status = store.Commit(change_, Durability::kSurvivesKill);
-  lock.lock();
-  RETURN_IF_ERROR(study_.CheckExists());
-  RETURN_IF_ERROR(status);
-  study_.Apply(std::move(change_));
-  return absl::OkStatus();
-}
-
 absl::StatusOr<std::optional<std::vector<int64_t>>> FindEarlierCall(
     const LiveStudy& study, const std::string& request_id) {
   ASSIGN_OR_RETURN(const auto receipt, study.store().FindReceipt(request_id));

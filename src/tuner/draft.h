@@ -2,7 +2,6 @@
 #define KRIGER_TUNER_DRAFT_H_
 
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
@@ -56,9 +55,6 @@ class Draft {
                    const std::vector<int64_t>& trial_ids = {});
 
   absl::Status Commit(Durability durability);
-  // Releases `lock` while it writes, so that many can share a transaction. Only
-  // for a draft of reports alone, which need no order among other changes.
-  absl::Status CommitReports(std::unique_lock<std::mutex>& lock);
 
  private:
   LiveStudy& study_;

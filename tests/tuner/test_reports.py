@@ -49,3 +49,22 @@ def test_each_of_many_at_once_gets_its_own_answer_and_survives_a_kill(kriger):
     for name in running:
         (curve,) = api.GetTrial(name=name)["curves"]
         assert curve["values"] == list(range(STEPS))
+
+
+def test_one_that_races_with_the_completion_counts_or_is_refused(kriger):
+    api = connect(kriger)
+    api.CreateStudy(config=config(maxTrials=400, algorithm="RANDOM_SEARCH"))
+
+    def report(name, step):
+        api.ReportMetric(name=name, step=step, metrics={"loss": step})
+        return step
+
+    with ThreadPoolExecutor(4) as pool:
+        for trial in api.SuggestTrials(parent="studies/s", count=400)["trials"]:
+            name = trial["name"]
+            racing = [pool.submit(report, name, step) for step in (2, 3, 4)]
+            ending = pool.submit(
+                api.CompleteTrial, name=name, result={"step": 1, "metrics": {"loss": 1}}
+            )
+            taken = [each.result() for each in racing if not each.exception()]
+            assert ending.result()["objective"] == max(taken, default=1)
