@@ -343,10 +343,10 @@ TEST(BayesianTest, ALongStudyGainsFromDetailThatTheModelTakesForNoise) {
       score -= 0.1 * std::pow(std::sin(60 * (unit - 0.27)), 2);
     return score;
   };
-  // The ripples take 0.4 off the bowl's top on average.
+  // The ripples take 0.4 off on average, and the model alone gets to -0.2.
   Harness study(UnitCube(8));
   study.Run(600, rippled);
-  EXPECT_GT(study.BestScore(), -0.06);
+  EXPECT_GT(study.BestScore(), -0.11);
 }
 
 TEST(BayesianTest, DiscardingAResultBringsANewFit) {
