@@ -21,7 +21,7 @@ namespace {
 
 // The chance needed at the first rung, as a multiple of a new trial's; how it
 // grows with the cost; and its limit.
-constexpr double kFirstBar = 0.35;
+constexpr double kFirstBar = 0.37;
 constexpr double kBarGrowth = 0.6;
 constexpr double kHighestBar = 0.12;
 // A forecast cannot tell smaller chances apart.
@@ -31,11 +31,10 @@ constexpr double kMostTrialsCounted = 500;
 // an ever smaller share of the trials, are credited with some more chance.
 constexpr double kLeadersCredit = 1.1;
 constexpr double kCreditDecay = 0.75;
-constexpr double kFirstLeadersShare = 0.13;
-constexpr double kLeadersShareDecay = 0.9;
+constexpr double kFirstLeadersShare = 0.17;
 
 // On the gap scale: a win by less is not worth a trial's whole way.
-constexpr double kMargin = 0.55;
+constexpr double kMargin = 0.65;
 
 // With few trials the bar is lower, and the rule waits for this much of the
 // way: stopping sooner would save little more.
@@ -50,8 +49,7 @@ double NeededChance(const Prediction& prediction, Boldness boldness) {
   const double of_new_trials =
       std::pow(prediction.cost, kBarGrowth) /
       std::min(static_cast<double>(prediction.trials), kMostTrialsCounted);
-  const double leaders =
-      kFirstLeadersShare * std::pow(prediction.cost, -kLeadersShareDecay);
+  const double leaders = kFirstLeadersShare / prediction.cost;
   const double credit = prediction.trust * kLeadersCredit *
                         std::pow(prediction.cost, -kCreditDecay) /
                         (1 + std::pow(prediction.share_ahead / leaders, 2));

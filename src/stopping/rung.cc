@@ -17,7 +17,7 @@ constexpr double kFloor = 5;
 constexpr double kLongWay = 50;
 constexpr double kMaxLeverage = 4;
 // Curves flatten, so a trend is carried on only in part.
-constexpr double kTrendKept = 0.6;
+constexpr double kTrendKept = 0.9;
 constexpr ptrdiff_t kMovesInJitter = 6;
 
 // What counts in the squared distance of two curves, and the distance within
@@ -40,7 +40,7 @@ constexpr double kGainRankKept = 0.4;
 constexpr double kLeastDoubt = 0.01;
 constexpr double kRemoteDoubt = 0.1;
 constexpr double kMotionDoubt = 0.13;
-constexpr double kJitterDoubt = 2;
+constexpr double kJitterDoubt = 2.5;
 // A forecast precedent's variance is largely the doubt that is added here
 // again.
 constexpr double kInheritedDoubt = 0.15;

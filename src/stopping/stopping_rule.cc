@@ -85,8 +85,9 @@ class Rule final : public StoppingRule {
     const Series& curve = evidence.trial.curve;
     const std::optional<double> progress = Progress(evidence.trial);
     if (!progress) {
-      return Decide(Decision::CONTINUE, curve,
-                    "no other trial has shown yet that there are more steps");
+      return Decide(
+          Decision::CONTINUE, curve,
+          "no other trial has gone further yet, so this may be its last step");
     }
     if (*progress < kLeastComparedProgress) return std::nullopt;
     if (*progress >= 1) {

@@ -59,7 +59,7 @@ Measurements Draft::MeasurementsOf(int64_t id) const {
 
 void Draft::EndTrial(int64_t id, Ending ending) {
   const Measurements measurements = MeasurementsOf(id);
-  RecordForStopping(study_, measurements, ending.state, EditTrial(id));
+  RecordForStopping(study_, measurements, ending, EditTrial(id));
   if (ending.state == v1::Trial::SUCCEEDED ||
       ending.state == v1::Trial::STOPPED) {
     ending = RequireObjective(study_.objective(), measurements, ending);

@@ -59,7 +59,7 @@ absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
 }
 
 void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
-                       v1::Trial::State state, TrialRecord& record) {
+                       Ending& ending, TrialRecord& record) {
   const Series* curve = measurements.Find(study.objective().metric());
   if (!study.referee().has_rule() || curve == nullptr) return;
   *record.mutable_sketch() =
@@ -67,8 +67,13 @@ void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
   for (auto& decision : study.referee().Decisions(record.trial().id())) {
     *record.add_decisions() = std::move(decision);
   }
-  if (state == v1::Trial::STOPPED && record.run().has_verdict()) {
-    *record.mutable_trial()->mutable_early_stop() = record.run().verdict();
+  if (ending.state != v1::Trial::STOPPED || !record.run().has_verdict()) return;
+  const v1::StoppingDecision& verdict = record.run().verdict();
+  *record.mutable_trial()->mutable_early_stop() = verdict;
+  if (verdict.outcome() == v1::StoppingDecision::DIVERGED &&
+      !study.objective().best_counts()) {
+    ending.state = v1::Trial::FAILED;
+    ending.blame = TrialRecord::PARAMETERS;
   }
 }
 

@@ -18,10 +18,10 @@ namespace kriger::tuner {
 absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports = 1);
 
 // Puts in the record of a trial that is about to end what the rule will need of
-// it, and what the rule made of it. `state` is the one that it was meant to
-// get.
+// it, and what the rule made of it. A stop for divergence becomes a failure,
+// even if a finite value has followed, unless the best value counts.
 void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
-                       v1::Trial::State state, TrialRecord& record);
+                       Ending& ending, TrialRecord& record);
 
 // Amends the observation of a STOPPED trial, whose value is final or has been
 // forecast.

@@ -18,6 +18,7 @@ COMMANDS = [
     "studies",
     "trials",
     "best",
+    "explain",
     "logs",
     "watch",
     "stop",

@@ -205,6 +205,15 @@ def test_a_discarded_trial_no_longer_sets_the_standard(kriger):
     assert train(api, falling(4.8))["state"] == "SUCCEEDED"
 
 
+def test_a_finite_value_after_the_verdict_does_not_undo_a_divergence(kriger):
+    api = connect(kriger)
+    create(api)
+    name = api.SuggestTrials(parent="studies/s")["trials"][0]["name"]
+    assert api.ReportMetric(name=name, step=1, metrics={"loss": "Infinity"})
+    ended = api.CompleteTrial(name=name, result={"metrics": {"loss": 0}})
+    assert (ended["state"], ended["earlyStop"]["outcome"]) == ("FAILED", "DIVERGED")
+
+
 def test_a_retried_trial_loses_its_verdict(kriger):
     api = connect(kriger)
     create(api)
