@@ -29,8 +29,10 @@ foreach(path IN ITEMS plain avx2 avx512)
   endif()
 endforeach()
 
-add_library(rule_library MODULE stopping/rule_library.cc)
-target_link_libraries(rule_library PRIVATE kriger_stopping)
+add_library(replay_library MODULE stopping/replay_library.cc)
+target_link_libraries(replay_library PRIVATE kriger_tuner)
+# Python loads it, so the model's library is not beside the program.
+set_target_properties(replay_library PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
 
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.

@@ -3,9 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import os
-import subprocess
-import tempfile
 import warnings
 from pathlib import Path
 
@@ -13,6 +10,8 @@ from stopping import report, runner, tables
 from stopping.tables import Table
 
 WORKERS = (1, 4)
+# A run of TPE takes seconds, so each recorded family has one table here.
+SEARCHED = ("taskset/", "boosting/diabetes", "network/digits")
 
 
 def compare_rules(chosen: list[Table]) -> None:
@@ -30,14 +29,10 @@ def compare_bargains(chosen: list[Table]) -> None:
 
 
 def compare_searches(chosen: list[Table]) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("KRIGER_ADDRESS", None)
-        os.environ["KRIGER_HOME"] = folder + "/home"
-        try:
-            results = {n: runner.runs_of(n, chosen) for n in [*runner.GP, *runner.TPE]}
-        finally:
-            program = os.environ.get("KRIGER_PROGRAM", "kriger")
-            subprocess.run([program, "shutdown"], check=False)
+    chosen = [table for table in chosen if table.name.startswith(SEARCHED)]
+    if not chosen:
+        return
+    results = {n: runner.runs_of(n, chosen) for n in [*runner.GP, *runner.TPE]}
     rivals = {"no stopping": ["gp"], "TPE with its best pruner": list(runner.TPE)}
     print(report.by_family(results, chosen, 1, "gp-forecast", rivals))
 

@@ -6,7 +6,7 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from stopping.tables import STEPS, Table
-from stopping.tuners.kriger_rules import KrigerRandom
+from stopping.tuners.kriger_library import KrigerRandom
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,10 @@ def _markdown(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def ranks(runs: Sequence[Runs], names: Sequence[str], workers: int) -> Array:
-    """For each seed, the mean rank over these tables."""
+    """For each seed, the mean rank over these tables; empty if one was not run."""
     by_name = {r.table: r.ranks for r in runs if r.workers == workers}
+    if not by_name.keys() >= set(names):
+        return np.empty(0)
     return np.asarray(np.mean([by_name[name] for name in names], axis=0))
 
 
@@ -45,7 +47,9 @@ def _estimate(value: float, resampled: Array, digits: int) -> str:
 
 
 def _ratio(own: Array, peers: Sequence[Array]) -> str:
-    best = min(peers, key=lambda peer: float(peer.mean()))
+    best = min(
+        (peer for peer in peers if len(peer)), key=lambda peer: float(peer.mean())
+    )
     resampled = _resampled_means(own) / _resampled_means(best)
     return "**" + _estimate(own.mean() / best.mean(), resampled, 2) + "**"
 
@@ -67,7 +71,10 @@ def by_family(
     }
     rows = [
         [CONTENDERS[contender].title]
-        + [_estimate(r.mean(), _resampled_means(r), 1) for r in row]
+        + [
+            _estimate(r.mean(), _resampled_means(r), 1) if len(r) else "not run"
+            for r in row
+        ]
         for contender, row in cells.items()
     ]
     for title, group in rivals.items():

@@ -24,6 +24,8 @@ class Contender:
     option: str
     seeds: int = 100
     workers: tuple[int, ...] = (1, 4)
+    # Starts of the names of tables on which it is not run.
+    skipped: tuple[str, ...] = ()
 
     def run(self, table: Table, workers: int, seeds: int) -> Runs:
         module, name = self.tuner.split(".")
@@ -43,7 +45,7 @@ class BestFew(Contender):
         return Runs(table.name, workers, "", ranks, trials)
 
 
-_RULE, _SERVICE = "kriger_rules.KrigerRandom", "kriger_service.KrigerGp"
+_RULE, _GP = "kriger_library.KrigerRandom", "kriger_library.KrigerGp"
 _RANDOM, _TPE = "optuna_pruners.OptunaRandom", "optuna_pruners.OptunaTpe"
 
 RULES = {
@@ -59,13 +61,20 @@ PRUNERS = {
     "optuna-hyperband": Contender("Optuna `HyperbandPruner`", _RANDOM, "hyperband"),
 }
 GP = {
-    "gp-forecast": Contender("Kriger's GP, `FORECAST`", _SERVICE, "FORECAST", 50, (1,)),
-    "gp": Contender("Kriger's GP, no stopping", _SERVICE, "", 50, (1,)),
+    "gp-forecast": Contender("Kriger's GP, `FORECAST`", _GP, "FORECAST", 50, (1,)),
+    "gp": Contender("Kriger's GP, no stopping", _GP, "", 50, (1,)),
 }
+
+
+def _tpe(title: str, pruner: str, *skipped: str) -> Contender:
+    return Contender(f"TPE, {title}", _TPE, pruner, 50, (1,), skipped)
+
+
+# Two are left out of a family on which, with random search, they are by far the worst.
 TPE = {
-    "tpe-median": Contender("TPE, `MedianPruner`", _TPE, "median", 50, (1,)),
-    "tpe-halving": Contender("TPE, successive halving", _TPE, "halving", 50, (1,)),
-    "tpe-hyperband": Contender("TPE, `HyperbandPruner`", _TPE, "hyperband", 50, (1,)),
+    "tpe-median": _tpe("`MedianPruner`", "median", "taskset/"),
+    "tpe-halving": _tpe("`SuccessiveHalvingPruner`", "halving", "boosting/"),
+    "tpe-hyperband": _tpe("`HyperbandPruner`", "hyperband"),
 }
 PEERS = PRUNERS | TPE
 CONTENDERS = RULES | GP | PEERS
@@ -77,6 +86,8 @@ def runs_of(name: str, tables: Sequence[Table]) -> list[Runs]:
     stored = {(r.table, r.workers): r for r in results.read(name)}
     found = []
     for table in tables:
+        if table.name.startswith(contender.skipped):
+            continue
         for workers in contender.workers:
             runs = stored.get((table.name, workers))
             if runs is None or len(runs.ranks) < contender.seeds:

@@ -9,10 +9,11 @@ from stopping import fixed_trials, report, results, runner, tables
 from stopping.simulation import BUDGET, simulate
 from stopping.tables import STEPS, Table
 from stopping.tuners.baselines import NoStopping
-from stopping.tuners.kriger_rules import KrigerRandom
-from stopping.tuners.kriger_service import KrigerGp
+from stopping.tuners.kriger_library import KrigerGp
 from stopping.tuners.tuner import NearestRows, random_rows
+from support.api import connect
 from support.paths import BUILD_DIR
+from support.sweeps import X, config
 
 
 @pytest.fixture(autouse=True)
@@ -43,30 +44,37 @@ def test_a_point_gets_the_nearest_row_that_is_untried():
     assert [nearest.take([0.5004]) for _ in range(3)] == [500, 501, 499]
 
 
-@pytest.mark.filterwarnings("ignore:trial .* diverged")
 @pytest.mark.parametrize("workers", [1, 4])
-def test_the_replay_decides_as_a_server_does(kriger, monkeypatch, workers):
-    monkeypatch.setattr("os.environ", kriger.env | {"KRIGER_BUILD_DIR": str(BUILD_DIR)})
-    kriger("studies")
+def test_the_replay_suggests_and_decides_as_a_server_does(kriger, workers):
     table = tables.load_recorded("network/friedman")
-    replay = KrigerRandom(table, 0, "FORECAST")
-    answers = []
+    params = [{**X, "parameterName": f"x{i}"} for i in range(table.points.shape[1])]
+    settings = {"maxTrials": 1000, "enableTrialEarlyStopping": True}
+    api = connect(kriger)
+    api.CreateStudy(config=config(seed=0, params=params, **settings))
+    names, answers = {}, []
 
-    class Both(KrigerGp):
-        def _choose_row(self, trial):
-            return replay.ask()
+    class Checked(KrigerGp):
+        def choose_row(self, point):
+            trial = api.SuggestTrials(parent="studies/s")["trials"][0]
+            values = [trial["params"][p["parameterName"]] for p in params]
+            assert [value["doubleValue"] for value in values] == point
+            row = super().choose_row(point)
+            names[row] = trial["name"]
+            return row
 
         def report(self, row, step, loss):
+            metrics = {"loss": loss if np.isfinite(loss) else "NaN"}
+            answer = api.ReportMetric(name=names[row], step=step, metrics=metrics)
             answers.append(super().report(row, step, loss))
-            assert answers[-1] == replay.report(row, step, loss)
+            assert answer.get("shouldStop", False) == answers[-1]
             return answers[-1]
 
         def end(self, row, finished):
             super().end(row, finished)
-            replay.end(row, finished)
+            api.CompleteTrial(name=names[row])
 
-    with closing(replay), closing(Both(table, 0, "FORECAST")) as both:
-        simulate(both, table, workers, 0)
+    with closing(Checked(table, 0, "FORECAST")) as checked:
+        simulate(checked, table, workers, 0)
     assert sum(answers) > 30
 
 
@@ -75,9 +83,9 @@ def test_the_replay_decides_as_a_server_does(kriger, monkeypatch, workers):
 def test_the_default_rule_keeps_up_with_optuna_where_curves_cross(family, workers):
     names = [name for name in tables.RECORDED if report.family(name) == family]
     forecast = runner.RULES["forecast"]
-    own = [forecast.run(tables.load_recorded(name), workers, 50) for name in names]
+    own = [forecast.run(tables.load_recorded(name), workers, 100) for name in names]
     best_peer = min(
-        report.ranks(results.read(peer), names, workers)[:50].mean()
+        report.ranks(results.read(peer), names, workers).mean()
         for peer in runner.PRUNERS
     )
     assert report.ranks(own, names, workers).mean() < 1.1 * best_peer
