@@ -4,6 +4,7 @@
 #define KRIGER_CONFIG_CONFIG_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,7 +12,10 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
+#include "kriger/internal/settings.pb.h"
 #include "kriger/v1/config.pb.h"
+#include "os/environment.h"
+#include "os/home.h"
 
 namespace kriger::config {
 
@@ -35,6 +39,8 @@ struct Overrides {
   std::vector<std::string> command;
   // The absolute folder that paths in `settings` and `command` start from.
   std::string current_folder;
+  // The user's own machine types, from their settings.
+  std::map<std::string, v1::Resources> machines;
 };
 
 struct Loaded {
@@ -48,6 +54,14 @@ struct Loaded {
 // "FILE:LINE:COLUMN: error: cause; mend".
 absl::StatusOr<Loaded> Load(const Source& source,
                             const Overrides& overrides = {});
+
+// A list of runs for `kriger enqueue`, with absolute paths. Errors as in Load.
+absl::StatusOr<std::vector<v1::RunSpec>> LoadRuns(const Source& source);
+
+// The settings of the user with this environment: $KRIGER_SETTINGS, or else
+// settings.yaml in `home`, which need not exist. Errors as in Load.
+absl::StatusOr<internal::Settings> LoadSettings(
+    const os::Environment& environment, const os::Home& home);
 
 // The file at `path`, which is relative to the current folder. One that cannot
 // be read is INVALID_ARGUMENT.

@@ -37,8 +37,9 @@ absl::Status CheckStudyName(absl::string_view name);
 
 // Whether Kriger launches the study's trials itself.
 inline bool HasCommand(const v1::StudyConfig& config) {
-  return !config.job().command().empty() ||
-         !config.job().shell_command().empty();
+  const v1::JobSpec& job = config.job();
+  return !job.command().empty() || !job.shell_command().empty() ||
+         !job.function().empty() || job.has_entrypoint();
 }
 
 }  // namespace kriger
