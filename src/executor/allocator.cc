@@ -1,7 +1,6 @@
 #include "executor/allocator.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +9,7 @@
 #include "base/numbers.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "executor/shares.h"
 
 namespace kriger::executor {
 namespace {
@@ -17,14 +17,17 @@ namespace {
 // Lets ten shares of 0.1 fill one GPU, whatever the rounding.
 constexpr double kShareTolerance = 1e-6;
 
-constexpr std::array kThreadVariables = {
-    "OMP_NUM_THREADS",   "MKL_NUM_THREADS",        "OPENBLAS_NUM_THREADS",
-    "BLIS_NUM_THREADS",  "NUMEXPR_NUM_THREADS",    "NUMBA_NUM_THREADS",
-    "RAYON_NUM_THREADS", "TF_NUM_INTRAOP_THREADS", "LOKY_MAX_CPU_COUNT",
-};
-
 double ShareOfEachGpu(const internal::Launch& launch) {
   return std::min(launch.resources().gpus(), 1.0);
+}
+
+// Empty unless the launch's cores and memory are only nominal.
+std::string MachineTypeOf(const internal::Launch& launch) {
+  std::string type = launch.resources().machine_type();
+  for (const internal::Replica& replica : launch.replicas()) {
+    if (type.empty()) type = replica.resources().machine_type();
+  }
+  return type;
 }
 
 std::string Gibibytes(int64_t bytes) {
@@ -40,30 +43,33 @@ bool Allocator::NeedsGpuList(const internal::Launch& launch) {
 
 std::vector<std::string> Allocator::Warnings(
     const internal::Launch& launch, const std::vector<Gpu>& visible) const {
-  std::vector<std::string> warnings;
   const v1::Resources& resources = launch.resources();
-  if (resources.gpus() > static_cast<double>(visible.size())) {
-    warnings.push_back(absl::StrCat(
-        "resources.gpus is ", FormatNumber(resources.gpus()), ", but ",
-        visible.empty()
-            ? "CUDA_VISIBLE_DEVICES or nvidia-smi shows no GPU: trials run "
-              "without a reservation"
-            : absl::StrCat("trials get only the ",
-                           CountOf(std::ssize(visible), "GPU"),
-                           " visible here")));
+  std::vector<std::string> asked;
+  std::vector<std::string> found;
+  std::string outcome = "trials run with what there is";
+  if (resources.cpus() > machine_.cores) {
+    asked.push_back(FormatNumber(resources.cpus()) + " cores");
+    found.push_back(CountOf(machine_.cores, "core"));
   }
   if (resources.memory_bytes() > machine_.memory_bytes) {
-    warnings.push_back(absl::StrCat(
-        "resources.memory is ", Gibibytes(resources.memory_bytes()),
-        ", but this machine has ", Gibibytes(machine_.memory_bytes),
-        ": trials run one at a time"));
+    asked.push_back(Gibibytes(resources.memory_bytes()) + " of memory");
+    found.push_back(Gibibytes(machine_.memory_bytes));
+    if (MachineTypeOf(launch).empty()) outcome += ", one at a time";
   }
-  if (resources.cpus() > machine_.cores) {
-    warnings.push_back(absl::StrCat(
-        "resources.cpus is ", FormatNumber(resources.cpus()),
-        ", but this machine has ", CountOf(machine_.cores, "core")));
+  if (resources.gpus() > static_cast<double>(visible.size())) {
+    asked.push_back(FormatNumber(resources.gpus()) +
+                    (resources.gpus() > 1 ? " GPUs" : " GPU"));
+    found.push_back(
+        (visible.empty() ? "no GPU" : CountOf(std::ssize(visible), "GPU")) +
+        " (going by CUDA_VISIBLE_DEVICES or nvidia-smi)");
   }
-  return warnings;
+  if (asked.empty()) return {};
+  const std::string type = MachineTypeOf(launch);
+  return {absl::StrCat(
+      "a trial", launch.replicas_size() > 1 ? " with all its replicas" : "",
+      " asks for ", absl::StrJoin(asked, " and "),
+      type.empty() ? "" : " (" + type + ")", ", but this machine has ",
+      absl::StrJoin(found, " and "), ": ", outcome)};
 }
 
 absl::StatusOr<internal::Launch> Allocator::Place(
@@ -71,10 +77,11 @@ absl::StatusOr<internal::Launch> Allocator::Place(
   os::Environment environment = os::ParseEnvironment(launch.environment());
   RETURN_IF_ERROR(ChooseGpus(launch, std::move(visible), environment));
   RETURN_IF_ERROR(CheckMemory(launch));
-  SetThreadCounts(launch, environment);
   internal::Launch placed = launch;
   const std::vector<std::string> entries = os::EnvironmentEntries(environment);
   placed.mutable_environment()->Assign(entries.begin(), entries.end());
+  ShareGpus(placed);
+  ShareCores(CoresOf(launch), placed);
   return placed;
 }
 
@@ -105,6 +112,7 @@ Allocator::Load Allocator::LoadOf(const Gpu& gpu) const {
 }
 
 int64_t Allocator::MemoryOf(const internal::Launch& launch) const {
+  if (!MachineTypeOf(launch).empty()) return 0;
   return std::min(launch.resources().memory_bytes(), machine_.memory_bytes);
 }
 
@@ -144,20 +152,12 @@ absl::Status Allocator::ChooseGpus(const internal::Launch& launch,
   return absl::OkStatus();
 }
 
-void Allocator::SetThreadCounts(const internal::Launch& launch,
-                                os::Environment& environment) const {
-  double cores = launch.resources().cpus();
-  if (cores <= 0) {
-    if (launch.parallel_trials() <= 1) return;
-    cores = static_cast<double>(machine_.cores) / launch.parallel_trials();
-  }
-  // Ours would override the user's: MKL, for one, prefers its own variable.
-  for (const char* name : kThreadVariables) {
-    if (environment.contains(name)) return;
-  }
-  for (const char* name : kThreadVariables) {
-    environment[name] = FormatNumber(std::max(1.0, std::floor(cores)));
-  }
+double Allocator::CoresOf(const internal::Launch& launch) const {
+  const auto all = static_cast<double>(machine_.cores);
+  const double fair = all / std::max(1, launch.parallel_trials());
+  const double asked = launch.resources().cpus();
+  if (asked <= 0) return fair;
+  return std::min(asked, MachineTypeOf(launch).empty() ? all : fair);
 }
 
 }  // namespace kriger::executor

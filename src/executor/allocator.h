@@ -22,6 +22,7 @@ class Allocator {
   // If not, `visible` may be left empty.
   static bool NeedsGpuList(const internal::Launch& launch);
 
+  // At most one, which names all that the machine lacks.
   std::vector<std::string> Warnings(const internal::Launch& launch,
                                     const std::vector<Gpu>& visible) const;
 
@@ -54,8 +55,7 @@ class Allocator {
   absl::Status ChooseGpus(const internal::Launch& launch,
                           std::vector<Gpu> visible,
                           os::Environment& environment) const;
-  void SetThreadCounts(const internal::Launch& launch,
-                       os::Environment& environment) const;
+  double CoresOf(const internal::Launch& launch) const;
 
   os::Machine machine_;
   std::map<std::string, Holding> holdings_;

@@ -4,6 +4,7 @@
 
 #include <fstream>
 
+#include "absl/strings/str_cat.h"
 #include "gtest/gtest.h"
 #include "os/files.h"
 #include "support/proto.h"
@@ -64,6 +65,58 @@ TEST(Allocator, MemoryIsReservedAndTooMuchRunsAlone) {
   EXPECT_OK(allocator.Place(Launch(), {}));
   allocator.Free("b");
   EXPECT_OK(allocator.Place(small, {}));
+}
+
+TEST(Allocator, AMachineTypeIsNominal) {
+  const std::string big =
+      "resources { machine_type: 'big' cpus: 32 memory_bytes: 107374182400 "
+      "gpus: 4 } ";
+  EXPECT_EQ(Threads(big + "parallel_trials: 4"), "2");
+  EXPECT_EQ(Threads(big + "parallel_trials: 1"), "8");
+  EXPECT_EQ(Threads("resources { machine_type: 'a' cpus: 2 }"), "2");
+  Allocator allocator(kMachine);
+  const auto launch = ParseProto<Launch>(big + "attempt_id: 'a'");
+  allocator.Hold(Unwrap(allocator.Place(launch, {})), {});
+  EXPECT_OK(allocator.Place(launch, {}));
+  EXPECT_EQ(allocator.Warnings(launch, {}),
+            std::vector<std::string>{
+                "a trial asks for 32 cores and 100.0 GiB of memory and 4 GPUs "
+                "(big), but this machine has 8 cores and 4.0 GiB and no GPU "
+                "(going by CUDA_VISIBLE_DEVICES or nvidia-smi): trials run "
+                "with what there is"});
+}
+
+// What each replica gets, when they ask for `quantity` in these amounts. A
+// negative one is left open.
+std::string Shares(const std::string& quantity,
+                   const std::vector<double>& amounts,
+                   const std::string& variable) {
+  std::string text;
+  double total = 0;
+  for (const double amount : amounts) {
+    text += amount < 0 ? "replicas {}"
+                       : absl::StrCat("replicas { resources { ", quantity, ": ",
+                                      amount, " }}");
+    total += std::max(amount, 0.0);
+  }
+  if (total > 0)
+    absl::StrAppend(&text, "resources { ", quantity, ": ", total, "}");
+  const Launch placed = Unwrap(Allocator(kMachine).Place(
+      ParseProto<Launch>(text), {{"4", "4"}, {"5", "5"}, {"6", "6"}}));
+  std::string shares;
+  for (const internal::Replica& replica : placed.replicas()) {
+    shares += os::ParseEnvironment(replica.environment())[variable] + "|";
+  }
+  return shares;
+}
+
+TEST(Allocator, ReplicasDivideTheGpusAndCores) {
+  EXPECT_EQ(Shares("gpus", {1, 2, 0, -1}, kVisibleDevices), "4|5,6|||");
+  EXPECT_EQ(Shares("gpus", {0.5, 0.5, 0.5, 1}, kVisibleDevices), "4|4|5|6|");
+  EXPECT_EQ(Shares("gpus", {2, 2, 8}, kVisibleDevices), "4,5|6,4|5,6,4|");
+  EXPECT_EQ(Shares("cpus", {-1, -1}, "OMP_NUM_THREADS"), "4|4|");
+  EXPECT_EQ(Shares("cpus", {3, 1}, "OMP_NUM_THREADS"), "3|1|");
+  EXPECT_EQ(Shares("cpus", {24, 8}, "OMP_NUM_THREADS"), "6|2|");
 }
 
 TEST(GpuList, SlicesStandForTheirGpu) {
