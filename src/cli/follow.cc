@@ -16,6 +16,7 @@
 #include "cli/progress.h"
 #include "cli/signals.h"
 #include "cli/text.h"
+#include "os/event_line.h"
 #include "study/life_cycle.h"
 
 namespace kriger::cli {
@@ -92,7 +93,8 @@ void ShowFailure(client::Connection& connection, const v1::Study& study,
         return !WasInterrupted();
       });
   if (!status.ok()) Warn(status.message());
-  const std::vector<std::string> lines = LastLines(output, kTailLines);
+  const std::vector<std::string> lines =
+      LastLines(os::WithoutEventLines(output), kTailLines);
   Note(lines.empty()
            ? "It printed nothing."
            : absl::StrCat("The end of its output (", CommandFor("logs", study),

@@ -1,2 +1,2 @@
-# Of the supervisor it uses only the file formats: attempt_folder.h, journal.h.
+# Of the supervisor it uses only attempt_folder.h, journal.h and survivors.h.
 kriger_module(executor USES base os protos supervisor)

@@ -16,10 +16,10 @@
 #include "base/text.h"
 #include "executor/allocator.h"
 #include "executor/attempt_watcher.h"
-#include "executor/survivors.h"
 #include "os/spawn.h"
 #include "supervisor/attempt_folder.h"
 #include "supervisor/journal.h"
+#include "supervisor/survivors.h"
 
 namespace kriger::executor {
 namespace {
@@ -130,7 +130,7 @@ class LocalExecutor final : public Executor {
 
  private:
   struct Attempt {
-    Survivors survivors;
+    supervisor::Survivors survivors;
     // How far its journal is known to be whole.
     int64_t offset = 0;
   };

@@ -67,6 +67,27 @@ std::vector<ProcessInfo> ListProcesses() {
   return table;
 }
 
+std::vector<pid_t> ChildrenOf(pid_t pid) {
+  static const bool kernel_lists_them = Exists("/proc/thread-self/children");
+  std::vector<pid_t> children;
+  if (!kernel_lists_them) {
+    for (const ProcessInfo& process : ListProcesses()) {
+      if (process.parent == pid) children.push_back(process.id.pid);
+    }
+    return children;
+  }
+  for (const std::string& thread :
+       ListFolder(absl::StrCat("/proc/", pid, "/task"))) {
+    const std::string list =
+        ReadProcFile(pid, absl::StrCat("task/", thread, "/children"));
+    for (const absl::string_view word : absl::StrSplit(list, ' ')) {
+      if (pid_t child = 0; absl::SimpleAtoi(word, &child))
+        children.push_back(child);
+    }
+  }
+  return children;
+}
+
 std::vector<ProcessInfo> SelectTrees(
     const std::vector<ProcessInfo>& table,
     const std::function<bool(const ProcessInfo&)>& is_root) {

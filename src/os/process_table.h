@@ -40,6 +40,9 @@ bool IsRunning(const ProcessId& id);
 
 std::vector<ProcessInfo> ListProcesses();
 
+// Much cheaper than ListProcesses, but it may miss one while others end.
+std::vector<pid_t> ChildrenOf(pid_t pid);
+
 // The running processes of `table` that `is_root` picks or that descend from
 // one it picks.
 std::vector<ProcessInfo> SelectTrees(

@@ -113,6 +113,10 @@ absl::StatusOr<Pipe> MakePipe() {
   return Pipe{Descriptor(ends[0]), Descriptor(ends[1])};
 }
 
+absl::Status CheckRunnable(const Command& command) {
+  return Locate(command).status();
+}
+
 absl::StatusOr<pid_t> Spawn(const Command& command, int out, int err) {
   ASSIGN_OR_RETURN(const std::string file, Locate(command));
 

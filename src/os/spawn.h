@@ -30,6 +30,9 @@ struct Pipe {
 
 absl::StatusOr<Pipe> MakePipe();
 
+// The error that Spawn would give for the folder or for finding the program.
+absl::Status CheckRunnable(const Command& command);
+
 // Starts `command` in a process group of its own, with /dev/null as its input,
 // `out` and `err` as its output, no other descriptor, and no signal blocked or
 // ignored. An error names the program or the folder, and the cause.

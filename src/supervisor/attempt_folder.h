@@ -5,6 +5,7 @@
 //   stop-MS    a StopOrder with a delay of MS milliseconds
 //   journal    see journal.h
 //   metrics/   the files that the trial reports through
+//   replicas/  the same for replicas other than the chief; nobody reads them
 //
 // The claim and the orders have no contents, so they are atomic even over NFS,
 // and most file systems take them when full.
@@ -50,6 +51,7 @@ class AttemptFolder {
   const std::string& path() const { return path_; }
   std::string journal() const { return path_ + "/" + kJournalName; }
   std::string metrics() const { return path_ + "/metrics"; }
+  std::string replicas() const { return path_ + "/replicas"; }
 
   // Makes the folder too. Both are private.
   absl::Status WriteLaunch(const internal::Launch& launch) const;

@@ -57,6 +57,16 @@ Rank RankOf(const std::vector<std::string>& lines, size_t index,
   return stream == Stream::kErr ? Rank::kErrorOutput : Rank::kOutput;
 }
 
+std::vector<std::string> LinesOf(absl::string_view output) {
+  std::vector<std::string> lines;
+  TerminalLines splitter([&lines](absl::string_view text, bool overwritten) {
+    if (!overwritten) lines.emplace_back(text);
+  });
+  splitter.Feed(output);
+  splitter.Finish();
+  return lines;
+}
+
 }  // namespace
 
 void LastWords::Feed(Stream stream, absl::string_view bytes) {
@@ -69,12 +79,8 @@ std::string LastWords::MostTellingLine() const {
   std::string best;
   Rank best_rank = Rank::kNoise;
   for (const Stream stream : {Stream::kOut, Stream::kErr}) {
-    std::vector<std::string> lines;
-    TerminalLines splitter([&lines](absl::string_view text, bool overwritten) {
-      if (!overwritten) lines.emplace_back(text);
-    });
-    splitter.Feed(ends_[static_cast<size_t>(stream)]);
-    splitter.Finish();
+    const std::vector<std::string> lines =
+        LinesOf(ends_[static_cast<size_t>(stream)]);
     for (size_t i = 0; i < lines.size(); ++i) {
       if (const Rank rank = RankOf(lines, i, stream); rank >= best_rank) {
         best_rank = rank;
@@ -83,6 +89,18 @@ std::string LastWords::MostTellingLine() const {
     }
   }
   return Abbreviate(absl::StripAsciiWhitespace(best), kMaxLineBytes);
+}
+
+std::string LastWords::LastLines(size_t count) const {
+  const std::vector<std::string> lines =
+      LinesOf(ends_[static_cast<size_t>(Stream::kOut)]);
+  std::string text;
+  for (size_t i = lines.size() - std::min(count, lines.size());
+       i < lines.size(); ++i) {
+    if (!text.empty()) text += '\n';
+    text += Abbreviate(lines[i], kMaxLineBytes);
+  }
+  return text;
 }
 
 }  // namespace kriger::supervisor

@@ -19,6 +19,9 @@ class LastWords {
   // ahead of warnings and progress bars.
   std::string MostTellingLine() const;
 
+  // The last lines of standard output, as a terminal would show them.
+  std::string LastLines(size_t count) const;
+
  private:
   std::array<std::string, 2> ends_;
 };

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "os/files.h"
 #include "supervisor/attempt_folder.h"
+#include "supervisor/inbox.h"
 #include "supervisor/supervisor.h"
 
 namespace kriger::supervisor {
@@ -42,7 +43,7 @@ absl::Status CloseStreams() {
 absl::Status Run(const std::string& path, bool detach) {
   ASSIGN_OR_RETURN(const std::string here, os::CurrentDirectory());
   const AttemptFolder folder(os::ResolvePath(here, path));
-  BlockSignals();
+  Inbox::BlockSignals();
   if (detach) RETURN_IF_ERROR(LeaveParent());
   const absl::Status claimed = folder.TakeClaim(Claim::OfThisProcess());
   if (absl::IsAlreadyExists(claimed)) return absl::OkStatus();

@@ -3,32 +3,52 @@
 
 #include <sys/types.h>
 
+#include <cstddef>
+#include <functional>
 #include <optional>
+#include <vector>
 
 namespace kriger::supervisor {
 
-// A command and all that descends from it. This process must be a subreaper
-// with no other children: then no descendant escapes, and none is left exactly
-// when it has no child.
+// Some commands and all that descends from them. This process must be a
+// subreaper with no other children: then no descendant escapes, and none is
+// left exactly when it has no child.
 class ProcessTree {
  public:
-  // `command` leads its own process group.
-  explicit ProcessTree(pid_t command) : command_(command) {}
+  // `leader` leads its own process group. A wrapper is a leader that only waits
+  // for the real command, and passes on its exit status.
+  void Add(pid_t leader, bool is_wrapper);
 
   // Collects the processes that have ended. Never blocks.
   void Reap();
 
-  // Sends `signal` to every process, once.
-  void Signal(int signal) const;
+  // Sends TERM to the processes of one command, or to all. None gets it twice.
+  void Terminate(size_t command);
+  void TerminateAll();
 
-  // As waitpid gave it, once the command has been reaped.
-  std::optional<int> command_status() const { return command_status_; }
+  void KillAll() const;
+
+  // As waitpid would give it for the real command, once that has ended.
+  std::optional<int> status(size_t command) const {
+    return commands_[command].status;
+  }
 
   bool empty() const { return empty_; }
 
  private:
-  pid_t command_;
-  std::optional<int> command_status_;
+  struct Command {
+    pid_t leader;
+    bool is_wrapper;
+    std::optional<int> status;
+    bool terminated = false;
+  };
+  // Its argument is null for the orphans that have left their groups.
+  using Choice = std::function<bool(const Command*)>;
+
+  const Command* CommandOfGroup(pid_t group) const;
+  void Signal(const std::vector<int>& signals, const Choice& is_chosen) const;
+
+  std::vector<Command> commands_;
   bool empty_ = false;
 };
 

@@ -5,12 +5,9 @@
 
 namespace kriger::supervisor {
 
-// Blocks the signals that Supervise listens to. Call it before claiming the
-// attempt: from then on others may send them.
-void BlockSignals();
-
 // Runs the attempt that this process has claimed, until its Exit is in the
-// journal. It takes over the process's signals and children.
+// journal. It takes over the process's children, and the signals that
+// Inbox::BlockSignals has blocked.
 void Supervise(const AttemptFolder& folder);
 
 }  // namespace kriger::supervisor

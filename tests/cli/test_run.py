@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from support.logs import printed
+
 
 def read_until(stream, text):
     """The lines of `stream` up to the first that holds `text`."""
@@ -39,7 +41,7 @@ def test_the_command_after_dashes_is_taken_word_for_word(kriger):
     words = ["--help", "--", "--name", "a b", "", "[1,2]"]
     script = "import os, sys; print(os.getcwd(), os.environ['MINE'], sys.argv[1:])"
     kriger("run", config, "--", sys.executable, "-c", script, *words, env={"MINE": "y"})
-    assert kriger("logs", "model", 1).stdout == f"{kriger.folder} y {words}\n"
+    assert printed(kriger("logs", "model", 1).stdout) == f"{kriger.folder} y {words}\n"
 
 
 def test_a_config_without_a_command_points_to_both_ways(kriger, asked):
@@ -76,7 +78,7 @@ def test_flags_change_the_config(kriger, sweep):
     flags = "--hyperparameters other.yaml --name n --gpus 0 --executor local"
     kriger("run", "s.yaml", *flags.split(), env={"CUDA_VISIBLE_DEVICES": "0"})
     assert kriger.json("best", "n")["metrics"] == {"score": 1}
-    assert kriger("logs", "n", 1).stdout == "[] score=1\n"
+    assert printed(kriger("logs", "n", 1).stdout) == "[] score=1\n"
     assert kriger("run", "s.yaml", "--executor", "moon", check=False).returncode == 2
 
 
@@ -177,13 +179,14 @@ def test_logs_follow_across_a_killed_server_without_repeats(kriger, sweep):
     first = read_until(logs.stdout, "starting")
     kriger.kill_server()
     sweep.release()
-    assert re.fullmatch(r"starting\nloss=\S+\n", first + logs.stdout.read())
+    assert re.fullmatch(r"starting\nloss=\S+\n", printed(first + logs.stdout.read()))
     assert logs.wait() == 0
 
 
 def test_logs_are_bytes(kriger, sweep):
     kriger("run", sweep(job={"command": r"printf '\377\033\0 \nloss=1' #"}))
-    assert kriger("logs", "s", 1, text=False).stdout == b"\xff\x1b\0 \nloss=1"
+    log = kriger("logs", "s", 1, text=False).stdout
+    assert printed(log) == b"\xff\x1b\0 \nloss=1\n"
     assert kriger("logs", "s", 9, check=False).returncode == 1
 
 

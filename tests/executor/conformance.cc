@@ -3,9 +3,12 @@
 #include <fstream>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/proto_time.h"
+#include "gmock/gmock.h"
 #include "os/entropy.h"
+#include "os/event_line.h"
 #include "os/spawn.h"
 #include "supervisor/reports.h"
 
@@ -72,6 +75,7 @@ Seen ExecutorTest::Follow(const Launch& launch,
       EXPECT_EQ(entry.sequence(), ++seen.entries);
       if (entry.has_started_pid()) seen.pid = entry.started_pid();
       if (entry.has_report()) seen.reports.push_back(entry.report());
+      if (entry.has_activity()) seen.activities.push_back(entry.activity());
       if (entry.has_exit()) seen.exit = entry.exit();
     }
     if (done(seen)) return seen;
@@ -103,7 +107,30 @@ void ExecutorTest::Stop(const Launch& launch, double delay_seconds) {
 }
 
 std::string ExecutorTest::Log(const Launch& launch) {
-  return os::ReadFile(launch.log_path()).value_or("");
+  return os::WithoutEventLines(os::ReadFile(launch.log_path()).value_or(""));
+}
+
+std::string ExecutorTest::Events(const Launch& launch) {
+  const std::string log = os::ReadFile(launch.log_path()).value_or("");
+  std::string events;
+  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
+    if (!os::IsEventLine(line)) continue;
+    absl::StrAppend(&events, line.substr(line.find("] ") + 2), "\n");
+  }
+  return events;
+}
+
+std::string ExecutorTest::Shell(const std::string& script) const {
+  return Unwrap(
+      os::RunForOutput({{"sh", "-ec", script}, {{"LC_ALL", "C"}}, dir_.path()},
+                       absl::Minutes(1)));
+}
+
+internal::Step ExecutorTest::StepOf(const std::string& script) const {
+  internal::Step step;
+  *step.mutable_command() = Script(script).command();
+  step.set_working_dir(dir_.path());
+  return step;
 }
 
 TEST_P(ExecutorConformance, RunsTheCommandAsDescribed) {
@@ -115,7 +142,25 @@ TEST_P(ExecutorConformance, RunsTheCommandAsDescribed) {
   EXPECT_EQ(seen.phase, Phase::kExited);
   EXPECT_GT(seen.pid, 0);
   EXPECT_EQ(seen.exit.ShortDebugString(), "exit_code: 0");
-  EXPECT_EQ(Log(launch), "a b|$(x)\xff|1=2|");
+  EXPECT_EQ(Log(launch), "a b|$(x)\xff|1=2|\n");
+  EXPECT_TRUE(seen.activities.empty());
+}
+
+TEST_P(ExecutorConformance, TheLogTellsTheLifeCycle) {
+  Launch launch = Script("printf ready; sleep 999");
+  launch.set_attempt_number(2);
+  Shell("mkdir logs; printf 'cut off' >" + launch.log_path());
+  StartReady(launch);
+  Stop(launch);
+  EXPECT_TRUE(Finish(launch).reports.empty());
+  EXPECT_EQ(Log(launch), "cut off\nready\n");
+  EXPECT_THAT(Events(launch),
+              ::testing::MatchesRegex(
+                  "attempt 2 started on " + os::HostName() +
+                  "\n"
+                  "the command started as process [0-9]+\n"
+                  "stopping: the trial was told to stop\n"
+                  "the command was killed by SIGTERM after [0-9.ms]+\n"));
 }
 
 TEST_P(ExecutorConformance, AFailureSaysWhy) {

@@ -38,6 +38,7 @@ struct Seen {
   int64_t entries = 0;
   int64_t pid = 0;
   std::vector<internal::Report> reports;
+  std::vector<std::string> activities;
   internal::Exit exit;
 };
 
@@ -61,7 +62,15 @@ class ExecutorTest : public ::testing::Test {
   void StartReady(const internal::Launch& launch);
   void Stop(const internal::Launch& launch, double delay_seconds = 0);
 
+  // What its programs printed, and the texts of its events, one a line.
   static std::string Log(const internal::Launch& launch);
+  static std::string Events(const internal::Launch& launch);
+
+  // Runs `script` in `dir_`, outside any trial, and returns its output.
+  std::string Shell(const std::string& script) const;
+
+  // A step that runs `script` in `dir_`.
+  internal::Step StepOf(const std::string& script) const;
 
   test::TempDir dir_;
   std::string state_dir_ = dir_ / "state";

@@ -12,6 +12,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/match.h"
+#include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "executor/conformance.h"
 #include "os/folder.h"
@@ -74,14 +75,14 @@ class LocalTest : public ExecutorTest {
         << "\necho 'GPU 0: A (UUID: GPU-aa11)'; echo 'GPU 1: A (UUID: "
            "GPU-bb22)'";
     chmod((dir_ / "nvidia-smi").c_str(), 0700);
-    Launch launch = Script("printf %s \"${CUDA_VISIBLE_DEVICES-unset}\"");
+    Launch launch = Script("echo \"${CUDA_VISIBLE_DEVICES-unset}\"");
     if (gpus) launch.mutable_resources()->set_gpus(*gpus);
     return launch;
   }
 
   std::string Output(const Launch& launch) {
     RunToEnd(launch);
-    return Log(launch);
+    return std::string(absl::StripSuffix(Log(launch), "\n"));
   }
 };
 
@@ -188,7 +189,7 @@ TEST_F(LocalTest, NothingOfTheServerReachesTheTrial) {
     status.add_command(word);
   }
   EXPECT_EQ(Output(status),
-            "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000\n");
+            "SigBlk:\t0000000000000000\nSigIgn:\t0000000000000000");
 
   const Launch launch = Script("cat; echo ready; exec sleep 999");
   StartReady(launch);
@@ -366,6 +367,32 @@ TEST_F(FullDiskTest, NothingIsLostAndAFailureIsMarked) {
   EXPECT_EQ(seen.exit.cause(), Exit::DISK_FULL);
   EXPECT_EQ(seen.reports.size(), 1500);
   EXPECT_TRUE(Log(launch).ends_with("x=1499\nx=1500\n"));
+}
+
+TEST_F(FullDiskTest, APreparationThatRunsOutOfRoomIsTriedAgain) {
+  for (const bool fits : {false, true}) {
+    Launch launch = Script("true");
+    internal::Preparation& preparation = *launch.add_preparations();
+    preparation.set_folder(disk_ + "/cache");
+    *preparation.add_steps() = StepOf(absl::StrCat(
+        "head -c ", fits ? "1k" : "2M", " /dev/zero >logs/cache/big"));
+    EXPECT_EQ(RunToEnd(launch).exit.cause(),
+              fits ? Exit::ENDED : Exit::DISK_FULL);
+  }
+}
+
+TEST_F(FullDiskTest, AWorkspaceKeepsItsFilesWithoutRoom) {
+  Launch launch = Script("echo 1 >model; echo ready; sleep 999");
+  Shell("mkdir source; touch source/code");
+  launch.mutable_workspace()->set_snapshot(dir_ / "source");
+  launch.mutable_workspace()->set_folder(disk_ + "/work");
+  launch.mutable_workspace()->set_kept_folder(disk_ + "/kept");
+  launch.set_working_dir(disk_ + "/work");
+  StartReady(launch);
+  Fill();
+  Stop(launch);
+  EXPECT_EQ(Finish(launch).exit.output_error(), "");
+  EXPECT_EQ(Shell("ls logs/kept"), "model\n");
 }
 
 TEST_F(FullDiskTest, StopStillWorks) {

@@ -3,6 +3,7 @@
 import time
 
 from support.api import connect
+from support.logs import next_printed_line, printed
 from support.processes import wake_ups
 from support.sweeps import await_notes, column, config, write_sweep
 
@@ -35,12 +36,12 @@ def test_it_sleeps_beside_a_quiet_trial_and_its_followers(kriger):
     changes = api.WatchStudy(name=STUDY, untilEnded=True)
     kriger.wait_until(lambda: api.GetStudy(name=STUDY)["counts"])
     log = kriger.popen("logs", "s", 1, "-f").stdout
-    assert log.readline() == "first\n"
+    assert next_printed_line(log) == "first\n"
     await_sleep(kriger)
     kriger.write("speak", "")
-    assert log.readline() == "second\n"
+    assert next_printed_line(log) == "second\n"
     kriger.write("end", "")
-    assert log.read() == "loss=1\n"
+    assert printed(log.read()) == "loss=1\n"
     assert list(changes)[-1]["study"]["state"] == "COMPLETED"
 
 
@@ -52,7 +53,7 @@ def test_it_sleeps_while_the_log_of_a_queued_trial_is_followed(kriger):
     log = kriger.popen("logs", "s", 2, "-f").stdout
     await_sleep(kriger)
     kriger.write("go", "")
-    assert log.read() == "loss=2\n"
+    assert printed(log.read()) == "loss=2\n"
 
 
 def test_it_sleeps_while_the_last_trial_outlasts_a_stopping_condition(kriger):

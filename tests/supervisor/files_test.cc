@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "gtest/gtest.h"
+#include "os/event_line.h"
 #include "os/spawn.h"
 #include "supervisor/attempt_folder.h"
 #include "supervisor/journal.h"
@@ -130,7 +131,7 @@ class ProgramTest : public ::testing::Test {
 
 TEST_F(ProgramTest, OfManySupervisorsOneRunsTheCommand) {
   RunToEnd(R"(for i in 1 2 3 4 5 6 7 8; do "$0" "$1" & done; wait; "$0" "$1")");
-  EXPECT_EQ(Unwrap(os::ReadFile(dir_ / "log")), "ran\n");
+  EXPECT_EQ(os::WithoutEventLines(Unwrap(os::ReadFile(dir_ / "log"))), "ran\n");
 }
 
 TEST_F(ProgramTest, AnOrderThatCameFirstPreventsTheStart) {
@@ -138,7 +139,7 @@ TEST_F(ProgramTest, AnOrderThatCameFirstPreventsTheStart) {
   const internal::Exit exit = RunToEnd(R"("$0" "$1")");
   EXPECT_EQ(exit.cause(), internal::Exit::STOPPED);
   EXPECT_FALSE(exit.has_exit_code());
-  EXPECT_EQ(Unwrap(os::ReadFile(dir_ / "log")), "");
+  EXPECT_EQ(os::WithoutEventLines(Unwrap(os::ReadFile(dir_ / "log"))), "");
 }
 
 }  // namespace

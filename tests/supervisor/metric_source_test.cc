@@ -1,4 +1,4 @@
-// The conformance suite of MetricSource, and what is special to the two files.
+// The conformance suite of MetricSource, and what is special to the JSON files.
 
 #include "supervisor/metrics/metric_source.h"
 
@@ -10,6 +10,7 @@
 #include "gtest/gtest.h"
 #include "os/files.h"
 #include "os/spawn.h"
+#include "supervisor/event_records.h"
 #include "supervisor/reports.h"
 #include "support/status.h"
 #include "support/temp_dir.h"
@@ -23,7 +24,7 @@ struct Channel {
   v1::MetricChannel channel;
   // Names the file; null for the trial's output.
   const char* variable;
-  // A report of metric $0 with value $1 at step $2.
+  // A report of metric $0 with value $1 at step $2; null for an event file.
   const char* format;
 };
 
@@ -38,10 +39,13 @@ constexpr Channel kHypertune = {
 constexpr Channel kLog = {"Log", MakeLogLines, v1::LOG_LINES, nullptr,
                           "step=$2 $0=$1"};
 
+constexpr Channel kEvents = {"Events", MakeEventFiles, v1::EVENT_FILES};
+
 class SourceTest : public ::testing::Test {
  protected:
   void Open(const Channel& channel) {
     channel_ = channel;
+    launch_.set_trial_dir(dir_.path());
     source_ = test::Unwrap(
         channel.make({launch_, dir_.path(), [this](internal::Report report) {
                         reports_.push_back(std::move(report));
@@ -49,10 +53,18 @@ class SourceTest : public ::testing::Test {
     os::Environment environment;
     source_->Announce(environment);
     if (channel.variable != nullptr) path_ = environment.at(channel.variable);
+    if (channel.format == nullptr) path_ = dir_ / "events.out.tfevents.1";
   }
 
   std::string Line(const std::string& metric, const std::string& value,
                    int step) const {
+    if (channel_.format == nullptr) {
+      const std::optional<double> number = ParseNumber(value);
+      return test::EventRecord(
+          step, test::TensorValue(metric, number ? test::DoubleTensor(*number)
+                                                 : test::Varint(1, 7) +
+                                                       test::Field(8, value)));
+    }
     return absl::Substitute(channel_.format, metric, value, step) + "\n";
   }
 
@@ -63,9 +75,9 @@ class SourceTest : public ::testing::Test {
       trial();
       done = true;
     });
-    for (; !done; std::this_thread::yield()) source_->Collect(os::Uptime());
+    for (; !done; std::this_thread::yield()) source_->Collect(now_);
     thread.join();
-    source_->Collect(os::Uptime());
+    source_->Collect(now_ += absl::Minutes(1));
   }
 
   void Write(const std::string& bytes,
@@ -80,6 +92,7 @@ class SourceTest : public ::testing::Test {
 
   test::TempDir dir_;
   internal::Launch launch_;
+  absl::Duration now_ = os::Uptime();
   Channel channel_{};
   std::string path_;
   std::vector<internal::Report> reports_;
@@ -92,7 +105,8 @@ class Conformance : public SourceTest,
 };
 
 INSTANTIATE_TEST_SUITE_P(MetricSource, Conformance,
-                         ::testing::Values(kReportFile, kHypertune, kLog),
+                         ::testing::Values(kReportFile, kHypertune, kEvents,
+                                           kLog),
                          [](const auto& test) { return test.param.name; });
 
 TEST_P(Conformance, SilenceGivesNothing) {
@@ -132,7 +146,7 @@ TEST_P(Conformance, AReportMayComeAByteAtATime) {
 
 TEST_P(Conformance, TheLastReportNeedsNoLineEnd) {
   std::string line = Line("x", "5", 1);
-  line.pop_back();
+  if (GetParam().format != nullptr) line.pop_back();
   Write(line);
   source_->Drain();
   EXPECT_EQ(Curve("x"), "1:5");

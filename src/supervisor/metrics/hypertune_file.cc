@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -12,6 +11,7 @@
 #include "supervisor/metrics/metric_names.h"
 #include "supervisor/metrics/metric_source.h"
 #include "supervisor/metrics/rewritten_file.h"
+#include "supervisor/metrics/tag_steps.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -19,27 +19,6 @@ namespace {
 // A line that has been absent for this many versions may be forgotten. Until
 // then, several writers can take turns with the file, each with its history.
 constexpr int64_t kMemoryVersions = 10000;
-
-// The package writes step 0 both for step 0 and for no step.
-class TagSteps {
- public:
-  std::optional<int64_t> Next(int64_t written) {
-    if (written == 0 && !has_real_steps_) return highest_ = zeros_++;
-    has_real_steps_ = true;
-    // After 0, 0, 0 became 0, 1, 2, a real step 1 must not fall behind them.
-    if (written == 0 || (zeros_ > 1 && written <= highest_)) {
-      ++highest_;
-      return std::nullopt;
-    }
-    highest_ = std::max(highest_, written);
-    return written;
-  }
-
- private:
-  int64_t zeros_ = 0;
-  int64_t highest_ = 0;
-  bool has_real_steps_ = false;
-};
 
 // Each version of the file repeats up to 99 earlier reports. A report is known
 // by its line, which holds its time to the microsecond.
@@ -51,7 +30,7 @@ class HypertuneFile final : public MetricSource {
         names_(options.launch) {}
 
   void Announce(os::Environment& environment) const override {
-    environment["CLOUD_ML_HP_METRIC_FILE"] = file_.path();
+    environment[kHypertuneFileVariable] = file_.path();
   }
 
   void Collect(absl::Duration /*now*/) override { Drain(); }

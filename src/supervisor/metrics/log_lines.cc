@@ -17,11 +17,6 @@
 namespace kriger::supervisor {
 namespace {
 
-Thinner ThinnerFor(bool wanted) {
-  return wanted ? Thinner(100000, absl::Seconds(1))
-                : Thinner(2000, absl::Seconds(30));
-}
-
 // A progress bar at the start of a line.
 struct Bar {
   // In bytes; 0 if there is none.

@@ -3,9 +3,12 @@
 #ifndef KRIGER_SUPERVISOR_METRICS_METRIC_SOURCE_H_
 #define KRIGER_SUPERVISOR_METRICS_METRIC_SOURCE_H_
 
+#include <sys/types.h>
+
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
@@ -15,6 +18,9 @@
 #include "supervisor/terminal_lines.h"
 
 namespace kriger::supervisor {
+
+inline constexpr char kReportFileVariable[] = "KRIGER_REPORT_FILE";
+inline constexpr char kHypertuneFileVariable[] = "CLOUD_ML_HP_METRIC_FILE";
 
 using ReportSink = std::function<void(internal::Report)>;
 
@@ -26,6 +32,10 @@ class MetricSource {
 
   // Adds the variables that tell the trial where to report.
   virtual void Announce(os::Environment& /*environment*/) const {}
+
+  // The trial has started as these children of this process, which lead their
+  // process groups. The first is its chief.
+  virtual void OnStart(const std::vector<pid_t>& /*leaders*/) {}
 
   // The trial's output, cut anywhere.
   virtual void OnOutput(Stream /*stream*/, absl::string_view /*bytes*/) {}
@@ -53,6 +63,9 @@ MetricSourceOr MakeReportFile(const SourceOptions& options);
 
 // CLOUD_ML_HP_METRIC_FILE, as the cloudml-hypertune package writes it.
 MetricSourceOr MakeHypertuneFile(const SourceOptions& options);
+
+// TensorBoard's event files. Those that are there already are an earlier run's.
+MetricSourceOr MakeEventFiles(const SourceOptions& options);
 
 // The lines of standard output and error.
 MetricSourceOr MakeLogLines(const SourceOptions& options);

@@ -18,7 +18,7 @@ class ReportFile final : public MetricSource {
       : path_(options.folder + "/reports"), sink_(options.sink) {}
 
   void Announce(os::Environment& environment) const override {
-    environment["KRIGER_REPORT_FILE"] = path_;
+    environment[kReportFileVariable] = path_;
   }
 
   void Collect(absl::Duration /*now*/) override { ReadSome(); }

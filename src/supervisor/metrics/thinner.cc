@@ -28,4 +28,9 @@ std::vector<Sample> Thinner::Release(absl::Duration now) {
   return std::exchange(held_, {});
 }
 
+Thinner ThinnerFor(bool wanted) {
+  return wanted ? Thinner(100000, absl::Seconds(1))
+                : Thinner(2000, absl::Seconds(30));
+}
+
 }  // namespace kriger::supervisor

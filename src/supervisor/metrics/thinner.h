@@ -35,6 +35,9 @@ class Thinner {
   std::vector<Sample> held_;
 };
 
+// `wanted` is whether the study names the metric.
+Thinner ThinnerFor(bool wanted);
+
 }  // namespace kriger::supervisor
 
 #endif  // KRIGER_SUPERVISOR_METRICS_THINNER_H_

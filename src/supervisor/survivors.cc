@@ -1,4 +1,4 @@
-#include "executor/survivors.h"
+#include "supervisor/survivors.h"
 
 #include <unistd.h>
 
@@ -9,14 +9,13 @@
 #include "absl/strings/str_cat.h"
 #include "supervisor/attempt_folder.h"
 
-namespace kriger::executor {
+namespace kriger::supervisor {
 
 bool Survivors::Kill(const std::string& attempt_id,
                      const os::ProcessId& supervisor) {
-  const std::string marker =
-      absl::StrCat(supervisor::kMarkerVariable, "=", attempt_id);
+  const std::string marker = absl::StrCat(kMarkerVariable, "=", attempt_id);
   std::vector<os::ProcessInfo> table = os::ListProcesses();
-  // This server may itself have been started from inside the trial.
+  // The caller may itself have been started from inside the trial.
   std::erase_if(table, [&](const os::ProcessInfo& process) {
     return process.id.start_time < supervisor.start_time ||
            process.id.pid == getpid();
@@ -42,4 +41,4 @@ bool Survivors::Kill(const std::string& attempt_id,
   return !dying_.empty();
 }
 
-}  // namespace kriger::executor
+}  // namespace kriger::supervisor

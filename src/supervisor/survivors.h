@@ -1,12 +1,12 @@
-#ifndef KRIGER_EXECUTOR_SURVIVORS_H_
-#define KRIGER_EXECUTOR_SURVIVORS_H_
+#ifndef KRIGER_SUPERVISOR_SURVIVORS_H_
+#define KRIGER_SUPERVISOR_SURVIVORS_H_
 
 #include <string>
 #include <vector>
 
 #include "os/process_table.h"
 
-namespace kriger::executor {
+namespace kriger::supervisor {
 
 // The processes of one attempt whose supervisor has died, in this boot.
 class Survivors {
@@ -26,6 +26,6 @@ class Survivors {
   std::vector<os::ProcessId> dying_;
 };
 
-}  // namespace kriger::executor
+}  // namespace kriger::supervisor
 
-#endif  // KRIGER_EXECUTOR_SURVIVORS_H_
+#endif  // KRIGER_SUPERVISOR_SURVIVORS_H_

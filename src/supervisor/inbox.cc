@@ -1,0 +1,116 @@
+#include "supervisor/inbox.h"
+
+#include <poll.h>
+#include <sys/inotify.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "os/spawn.h"
+#include "supervisor/metrics/rewritten_file.h"
+
+namespace kriger::supervisor {
+namespace {
+
+using internal::Exit;
+
+// Finds what inotify misses, such as an order written on another machine.
+constexpr absl::Duration kSlowTick = absl::Seconds(1);
+
+sigset_t HandledSignals() {
+  sigset_t signals;
+  sigemptyset(&signals);
+  for (const int signal : {SIGCHLD, SIGTERM, SIGHUP, SIGINT, SIGQUIT,
+                           RewrittenFile::kSignal, StopSignal()}) {
+    sigaddset(&signals, signal);
+  }
+  return signals;
+}
+
+}  // namespace
+
+void Inbox::BlockSignals() {
+  const sigset_t signals = HandledSignals();
+  sigprocmask(SIG_BLOCK, &signals, nullptr);
+  // Were it ignored, the kernel would discard the command's exit status.
+  std::signal(SIGCHLD, SIG_DFL);
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+}
+
+absl::Status Inbox::Open() {
+  const sigset_t signals = HandledSignals();
+  signals_ = os::Descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
+  if (!signals_.valid()) return os::ErrnoError("listen to", "signals");
+  RETURN_IF_ERROR(os::MakeDirectories(folder_.metrics(), 0700));
+  if (watch_.Add(folder_.path(), IN_CREATE | IN_MOVED_TO) &&
+      watch_.Add(folder_.metrics(), IN_MODIFY | IN_CLOSE_WRITE | IN_MOVED_TO)) {
+    tick_ = kSlowTick;
+  }
+  ReadSignals();
+  ReadStopOrders();
+  return absl::OkStatus();
+}
+
+void Inbox::Wait(absl::Duration deadline, const std::vector<int>& fds) {
+  std::vector<pollfd> events = {{.fd = signals_.get(), .events = POLLIN},
+                                {.fd = watch_.fd(), .events = POLLIN}};
+  for (const int fd : fds) events.push_back({.fd = fd, .events = POLLIN});
+  poll(events.data(), events.size(),
+       os::PollTimeout(std::min(deadline - os::Uptime(), tick_)));
+  ReadSignals();
+  const bool changed = !watch_.Read().empty();
+  if (changed || os::Uptime() >= orders_read_at_ + tick_) ReadStopOrders();
+}
+
+void Inbox::IgnoreOrders() {
+  takes_orders_ = false;
+  stop_at_ = kNever;
+  received_signal_ = 0;
+}
+
+std::optional<Exit> Inbox::Interruption(absl::Duration timeout_at) const {
+  if (os::Uptime() >= std::min(stop_at_, timeout_at)) {
+    Exit exit;
+    exit.set_cause(stop_at_ <= timeout_at ? Exit::STOPPED : Exit::TIMED_OUT);
+    return exit;
+  }
+  return signalled() ? std::optional(Lost()) : std::nullopt;
+}
+
+Exit Inbox::Lost() const {
+  Exit exit;
+  exit.set_cause(Exit::LOST);
+  exit.set_detail(absl::StrCat("its supervisor received SIG",
+                               sigabbrev_np(received_signal_)));
+  return exit;
+}
+
+void Inbox::ReadSignals() {
+  signalfd_siginfo info;
+  while (read(signals_.get(), &info, sizeof(info)) > 0) {
+    const int signal = static_cast<int>(info.ssi_signo);
+    if (signal == StopSignal()) {
+      StopAfter(absl::Milliseconds(info.ssi_int));
+    } else if (signal != SIGCHLD && signal != RewrittenFile::kSignal) {
+      received_signal_ = signal;
+    }
+  }
+}
+
+void Inbox::ReadStopOrders() {
+  for (const absl::Duration delay : folder_.StopOrders()) StopAfter(delay);
+  orders_read_at_ = os::Uptime();
+}
+
+// An order that is seen again falls due later, and so changes nothing.
+void Inbox::StopAfter(absl::Duration delay) {
+  if (takes_orders_) stop_at_ = std::min(stop_at_, os::Uptime() + delay);
+}
+
+}  // namespace kriger::supervisor

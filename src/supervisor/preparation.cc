@@ -1,0 +1,205 @@
+#include "supervisor/preparation.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "os/spawn.h"
+#include "supervisor/crew.h"
+#include "supervisor/file_trees.h"
+#include "supervisor/survivors.h"
+
+namespace kriger::supervisor {
+namespace {
+
+using internal::Exit;
+// Nothing means that all is well so far.
+using Failure = std::optional<Exit>;
+
+Exit Ending(Exit::Cause cause, const std::string& detail) {
+  Exit exit;
+  exit.set_cause(cause);
+  exit.set_detail(ToUtf8(detail));
+  return exit;
+}
+
+class Preparer {
+ public:
+  Preparer(const internal::Preparation& preparation, Attempt& attempt)
+      : preparation_(preparation),
+        attempt_(attempt),
+        folder_(os::ResolvePath("/", preparation.folder())) {}
+
+  Failure Run() {
+    if (IsReady()) return std::nullopt;
+    if (Failure failure = EarlierFailure()) return failure;
+    if (Failure failure = Lock()) return failure;
+    if (IsReady()) return std::nullopt;
+    if (Failure failure = EarlierFailure()) return failure;
+    if (Failure failure = EndSurvivors()) return failure;
+    const Activity activity(preparation_.activity(), attempt_);
+    Failure failure = Fill();
+    if (failure) CleanUpAfter(*failure);
+    ClearHolder().IgnoreError();
+    return failure;
+  }
+
+ private:
+  std::string lock_path() const { return folder_ + ".lock"; }
+  std::string ready_mark() const { return folder_ + ".ready"; }
+  std::string failures() const { return folder_ + ".failed"; }
+  std::string failure_mark() const {
+    const std::string& round = attempt_.launch.preparation_round();
+    return absl::StrCat(failures(), "/",
+                        absl::Hex(std::hash<std::string>()(round)));
+  }
+
+  // In this order, since Begin removes the mark before it makes the folder.
+  bool IsReady() const {
+    if (!os::IsDirectory(folder_) || !os::Exists(ready_mark())) return false;
+    utimensat(AT_FDCWD, ready_mark().c_str(), nullptr, 0);
+    return true;
+  }
+
+  Failure EarlierFailure() const {
+    const std::string detail = os::ReadFile(failure_mark()).value_or("");
+    if (detail.empty()) return std::nullopt;
+    return Ending(Exit::NOT_PREPARED, detail);
+  }
+
+  // The lock is the kernel's, so it ends with its holder.
+  Failure Lock() {
+    if (Failure failure = Check(OpenLock())) return failure;
+    std::optional<Activity> waiting;
+    while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+      if (errno != EWOULDBLOCK) return Check(os::ErrnoError("lock", folder_));
+      if (!waiting) {
+        waiting.emplace(
+            "waiting for another trial to finish " + preparation_.activity(),
+            attempt_);
+      }
+      if (Failure failure = Pause()) return failure;
+    }
+    return attempt_.inbox.Interruption();
+  }
+
+  absl::Status OpenLock() {
+    RETURN_IF_ERROR(os::MakeDirectories(os::ParentPath(folder_)));
+    ASSIGN_OR_RETURN(lock_,
+                     os::Open(lock_path(), O_RDWR | O_CREAT | O_APPEND, 0666));
+    return absl::OkStatus();
+  }
+
+  Failure Pause() {
+    attempt_.inbox.Wait(os::Uptime() + kFastTick);
+    return attempt_.inbox.Interruption();
+  }
+
+  // The steps of a supervisor that was killed may still be writing.
+  Failure EndSurvivors() {
+    const std::vector<std::string> holder =
+        absl::StrSplit(os::ReadFile(lock_path()).value_or(""), ' ');
+    os::ProcessId supervisor;
+    if (holder.size() != 4 || holder[3] != os::BootId() ||
+        !absl::SimpleAtoi(holder[1], &supervisor.pid) ||
+        !absl::SimpleAtoi(holder[2], &supervisor.start_time)) {
+      return std::nullopt;
+    }
+    for (Survivors survivors; survivors.Kill(holder[0], supervisor);) {
+      if (Failure failure = Pause()) return failure;
+    }
+    return std::nullopt;
+  }
+
+  Failure Fill() {
+    if (Failure failure = Check(Begin())) return failure;
+    for (const internal::Step& step : preparation_.steps()) {
+      if (Failure failure = attempt_.inbox.Interruption()) return failure;
+      const Exit exit = RunStep(step, attempt_);
+      if (!Succeeded(exit)) return Blame(exit);
+    }
+    return Check(MarkReady());
+  }
+
+  absl::Status Begin() {
+    const Claim self = Claim::OfThisProcess();
+    RETURN_IF_ERROR(ClearHolder());
+    RETURN_IF_ERROR(os::WriteAll(
+        lock_.get(),
+        absl::StrCat(attempt_.launch.attempt_id(), " ", self.process.pid, " ",
+                     self.process.start_time, " ", self.boot_id),
+        lock_path()));
+    RETURN_IF_ERROR(os::RemoveTree(ready_mark()));
+    RETURN_IF_ERROR(ForceRemove(folder_));
+    RETURN_IF_ERROR(os::MakeDirectories(folder_));
+    for (const internal::File& file : preparation_.files()) {
+      RETURN_IF_ERROR(WriteFile(file, os::ResolvePath(folder_, file.path()),
+                                os::Durability::kSurvivesPowerCut));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ClearHolder() const {
+    if (ftruncate(lock_.get(), 0) == 0) return absl::OkStatus();
+    return os::ErrnoError("write", lock_path());
+  }
+
+  absl::Status MarkReady() const {
+    // Or else a power cut could leave a ready folder of empty files for good.
+    if (!preparation_.steps().empty()) syncfs(lock_.get());
+    RETURN_IF_ERROR(os::Open(ready_mark(), O_WRONLY | O_CREAT, 0666).status());
+    os::RemoveTree(failures()).IgnoreError();
+    return absl::OkStatus();
+  }
+
+  Failure Check(const absl::Status& status) const {
+    return status.ok() ? Failure() : Blame(NotStarted(status));
+  }
+
+  // How the attempt ends after a step has ended so.
+  Exit Blame(const Exit& step) const {
+    if (step.cause() == Exit::STOPPED || step.cause() == Exit::LOST) {
+      return Ending(step.cause(), step.detail());
+    }
+    // An installer frees its room as it fails, so its words count too.
+    const bool is_full =
+        SpeaksOfFullDisk(step.detail()) || os::IsDiskFull(folder_);
+    return Ending(
+        is_full ? Exit::DISK_FULL : Exit::NOT_PREPARED,
+        absl::StrCat(preparation_.activity(), " failed: ", step.detail()));
+  }
+
+  void CleanUpAfter(const Exit& failure) const {
+    ForceRemove(folder_).IgnoreError();
+    if (failure.cause() != Exit::NOT_PREPARED) return;
+    // Without the mark, the next attempt only fails more slowly.
+    os::MakeDirectories(failures()).IgnoreError();
+    os::ReplaceFile(failure_mark(), failure.detail(),
+                    os::Durability::kSurvivesKill)
+        .IgnoreError();
+  }
+
+  const internal::Preparation& preparation_;
+  Attempt& attempt_;
+  const std::string folder_;
+  os::Descriptor lock_;
+};
+
+}  // namespace
+
+std::optional<Exit> Prepare(const internal::Preparation& preparation,
+                            Attempt& attempt) {
+  return Preparer(preparation, attempt).Run();
+}
+
+}  // namespace kriger::supervisor
