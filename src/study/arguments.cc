@@ -68,13 +68,30 @@ std::vector<std::string> OrderedNames(const v1::HyperparameterSpec& space,
   return names;
 }
 
+const std::string& PassedName(const v1::ParameterSpec& spec) {
+  return spec.passed_as().empty() ? spec.parameter_name() : spec.passed_as();
+}
+
+std::string VariableName(const std::string& name) {
+  std::string variable;
+  for (const char c : name) {
+    const bool continues_character = (c & 0xC0) == 0x80;
+    if (continues_character) continue;
+    variable += absl::ascii_isalnum(c) ? absl::ascii_toupper(c) : '_';
+  }
+  return variable;
+}
+
 std::vector<std::string> FormatArguments(const v1::HyperparameterSpec& space,
                                          const ParamMap& params,
                                          v1::JobSpec::ArgStyle style) {
   std::vector<std::string> arguments;
   if (style == v1::JobSpec::NONE) return arguments;
   for (const std::string& name : OrderedNames(space, params)) {
-    AppendArgument(name, params.at(name), style, arguments);
+    const auto spec = std::ranges::find(space.params(), name,
+                                        &v1::ParameterSpec::parameter_name);
+    AppendArgument(spec == space.params().end() ? name : PassedName(*spec),
+                   params.at(name), style, arguments);
   }
   return arguments;
 }

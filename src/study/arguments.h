@@ -14,7 +14,15 @@ namespace kriger {
 std::vector<std::string> OrderedNames(const v1::HyperparameterSpec& space,
                                       const ParamMap& params);
 
-// `params` as command-line arguments in `style`, by OrderedNames.
+// The name under which a job gets the parameter.
+const std::string& PassedName(const v1::ParameterSpec& spec);
+
+// `name` as the end of a variable's name: in upper case, and with an underscore
+// for each character that is no ASCII letter or digit.
+std::string VariableName(const std::string& name);
+
+// `params` as command-line arguments in `style`, by OrderedNames and under
+// their passed names.
 std::vector<std::string> FormatArguments(const v1::HyperparameterSpec& space,
                                          const ParamMap& params,
                                          v1::JobSpec::ArgStyle style);

@@ -84,9 +84,24 @@ void CheckBudget(Space& space, const Place& place) {
   CheckCount(space.max_failed_trials(), 0, place.Key("maxFailedTrials"));
 }
 
+absl::StatusOr<std::vector<std::string>> WarningsOf(
+    const std::vector<Problem>& problems) {
+  std::vector<std::string> errors;
+  std::vector<std::string> warnings;
+  for (const Problem& problem : problems) {
+    (problem.severity == Problem::Severity::kError ? errors : warnings)
+        .push_back(absl::StrCat(validation::OneLine(problem.path),
+                                problem.path.empty() ? "" : ": ",
+                                problem.message));
+  }
+  if (errors.empty()) return warnings;
+  return absl::InvalidArgumentError(absl::StrJoin(errors, "\n"));
+}
+
 }  // namespace
 
-std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config) {
+std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config,
+                                       const Machines& machines) {
   validation::Findings findings;
   const Place root(findings);
   validation::CheckFields(config, root);
@@ -101,21 +116,34 @@ std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config) {
   CheckBudget(space, block);
   validation::CheckStopping(space, block);
   validation::CheckParameters(space, block.Key("params"));
-  validation::CheckJob(config, root.Key("job"));
+  validation::CheckJob(config, machines, root.Key("job"));
+  validation::CheckPassedNames(config, root);
+  return std::move(findings.problems);
+}
+
+std::vector<Problem> CheckAndNormalize(v1::RunSpec& run) {
+  validation::Findings findings;
+  const Place root(findings);
+  validation::CheckFields(run, root);
+  if (run.name().size() > kMaxStudyNameBytes ||
+      HasControlCharacter(run.name())) {
+    root.Key("name").Error(Quoted(run.name()),
+                           " cannot name a run; use printable text of up to ",
+                           kMaxStudyNameBytes, " bytes");
+  }
+  if (run.has_source()) {
+    validation::CheckSource(*run.mutable_source(), root.Key("source"));
+  }
+  validation::CheckInputs(*run.mutable_inputs(), root.Key("inputs"));
   return std::move(findings.problems);
 }
 
 absl::StatusOr<std::vector<std::string>> Normalize(v1::StudyConfig& config) {
-  std::vector<std::string> errors;
-  std::vector<std::string> warnings;
-  for (const Problem& problem : CheckAndNormalize(config)) {
-    (problem.severity == Problem::Severity::kError ? errors : warnings)
-        .push_back(absl::StrCat(validation::OneLine(problem.path),
-                                problem.path.empty() ? "" : ": ",
-                                problem.message));
-  }
-  if (errors.empty()) return warnings;
-  return absl::InvalidArgumentError(absl::StrJoin(errors, "\n"));
+  return WarningsOf(CheckAndNormalize(config));
+}
+
+absl::StatusOr<std::vector<std::string>> Normalize(v1::RunSpec& run) {
+  return WarningsOf(CheckAndNormalize(run));
 }
 
 absl::Status CheckStudyName(absl::string_view name) {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
 #include "kriger/v1/config.pb.h"
+#include "study/machines.h"
 
 namespace kriger {
 
@@ -26,11 +27,15 @@ struct Problem {
 // (but for the name and the seed), discrete values sorted, and default and
 // condition values given their parameter's type. Doing so twice changes nothing
 // more. After an error the config must not be used.
-std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config);
+std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config,
+                                       const Machines& machines = {});
+// Whether a run's parameters suit its study is not checked here.
+std::vector<Problem> CheckAndNormalize(v1::RunSpec& run);
 
 // The same for a config with no file behind it: its warnings, or
 // INVALID_ARGUMENT with a line for each error.
 absl::StatusOr<std::vector<std::string>> Normalize(v1::StudyConfig& config);
+absl::StatusOr<std::vector<std::string>> Normalize(v1::RunSpec& run);
 
 // Whether `name` can name a study, and so a folder and part of a resource name.
 absl::Status CheckStudyName(absl::string_view name);
@@ -40,6 +45,11 @@ inline bool HasCommand(const v1::StudyConfig& config) {
   const v1::JobSpec& job = config.job();
   return !job.command().empty() || !job.shell_command().empty() ||
          !job.function().empty() || job.has_entrypoint();
+}
+
+// Whether the job's trials run in copies of its code.
+inline bool HasSnapshot(const v1::JobSpec& job) {
+  return job.has_source() || !job.function().empty();
 }
 
 }  // namespace kriger

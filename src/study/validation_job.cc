@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "base/numbers.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
 #include "study/validation_parts.h"
@@ -18,37 +16,18 @@ using Job = v1::JobSpec;
 constexpr int kDefaultGraceSeconds = 10;
 constexpr int kDefaultRetries = 2;
 constexpr int kMaxJsonDepth = 32;
-constexpr int kMaxDevices = 65536;
 
-void CheckCommand(const Job& job, const Place& place) {
-  if (!job.shell_command().empty()) {
-    if (!job.command().empty()) {
-      place.Error("the job has both command and shell_command; keep one");
-    } else if (absl::StripAsciiWhitespace(job.shell_command()).empty()) {
-      place.Error("command is blank; name the program to run");
-    }
-  } else if (job.command().empty()) {
-    return;
-  } else if (job.command(0).empty()) {
-    place.Error("the command's first item is empty; name the program to run");
-  } else if (job.command(0).find(' ') < job.command(0).find('/')) {
-    place.Warn("the command's first item, ", Quoted(job.command(0)),
-               ", is taken as one program's name; give each word its own item");
-  }
-}
-
-// Gives `name` the spelling `supported`, or refuses it.
-void CheckChoice(std::string& name, const std::string& supported,
-                 const std::set<std::string>& planned, const Place& place,
-                 absl::string_view key) {
-  if (Fold(name) == Fold(supported)) {
-    name = supported;
-  } else if (planned.contains(Fold(name))) {
-    place.Error(key, " ", Quoted(name), " is not supported yet; use ",
-                supported);
-  } else if (!name.empty()) {
-    place.Error("unknown ", key, " ", Quoted(name), "; ",
-                Suggest(name, {supported}));
+void CheckExecutor(std::string& type, const Place& place) {
+  static const auto& planned = *new std::set<std::string>{
+      "container", "docker",     "podman", "apptainer",
+      "slurm",     "kubernetes", "worker"};
+  if (planned.contains(Fold(type))) {
+    place.Error("executor ", Quoted(type), " is not supported yet; use local");
+  } else if (Fold(type) == "local") {
+    type = "local";
+  } else if (!type.empty()) {
+    place.Error("unknown executor ", Quoted(type), "; ",
+                Suggest(type, {"local"}));
   }
 }
 
@@ -92,22 +71,6 @@ void CheckFixedParams(Job& job, const v1::HyperparameterSpec& space,
   }
 }
 
-void CheckVariableName(const std::string& name, const Place& place) {
-  static const LazyRE2 kVariable = {"[A-Za-z_][A-Za-z0-9_]*"};
-  if (const size_t equals = name.find('='); equals != std::string::npos) {
-    // What follows may be a secret, so it stays out of the message.
-    place.Error("the variable name ", Quoted(name.substr(0, equals)),
-                " is followed by '='; give the name alone");
-  } else if (!RE2::FullMatch(name, *kVariable)) {
-    place.Error(Quoted(name),
-                " cannot name a variable; use letters, digits and "
-                "underscores, and no digit first");
-  } else if (name == "KRIGER_PARAMS" || name == "KRIGER_TOKEN" ||
-             absl::StartsWith(name, "KRIGER_TRIAL_")) {
-    place.Error(name, " is Kriger's own variable; remove it");
-  }
-}
-
 void CheckVariables(const Job& job, const Place& place) {
   for (const std::string& name : SortedKeys(job.env())) {
     CheckVariableName(name, place.Key("env").Key(name));
@@ -125,54 +88,55 @@ void CheckVariables(const Job& job, const Place& place) {
   }
 }
 
-void CheckFolder(std::string& path, const Place& place) {
-  if (path.starts_with('/')) {
-    while (path.size() > 1 && path.back() == '/') path.pop_back();
-  } else if (absl::StrContains(path, "://")) {
-    place.Error("a remote ", place.key(), ", ", Quoted(path),
-                ", is not supported yet; give a local folder, such as ./runs");
-  } else if (!path.empty()) {
-    place.Error(place.key(), " ", Quoted(path),
-                " is relative, with no file to start from; give an absolute "
-                "path");
+// What Python's patterns have and RE2's lack, and the mend.
+struct PythonFeature {
+  const char* pattern;
+  const char* name;
+  const char* mend;
+};
+
+constexpr PythonFeature kPythonFeatures[] = {
+    {R"(\(\?<?[=!])", "look-around",
+     "match that text itself, outside the group"},
+    {R"(\\[1-9]|\(\?P=)", "a back-reference", "write out what it stands for"},
+    {R"(\\Z)", "\\Z", "write $"},
+    {R"(\(\?>|[*+?}]\+)", "an atomic group or a possessive count",
+     "use a plain one"},
+    {R"(\(\?[a-zA-Z]*[axuL][a-zA-Z]*[:)])", "a flag other than i, m and s",
+     "do without it"},
+};
+
+void ReportBadPattern(const std::string& name, const RE2& pattern,
+                      const Place& place) {
+  for (const PythonFeature& feature : kPythonFeatures) {
+    if (!RE2::PartialMatch(pattern.pattern(), feature.pattern)) continue;
+    place.Error("the pattern of ", Quoted(name), " has ", feature.name,
+                ", which Python knows but RE2 does not; use RE2 syntax: ",
+                feature.mend);
+    return;
   }
+  place.Error("the pattern of ", Quoted(name), " is not valid (",
+              pattern.error(), "); use RE2 syntax");
 }
 
 void CheckPatterns(const Job& job, const Place& place) {
+  static const LazyRE2 kOpenCount = {R"([^\\]\{,\d+\})"};
   for (const std::string& name : SortedKeys(job.metric_patterns())) {
     const RE2 pattern(job.metric_patterns().at(name), RE2::Quiet);
     const Place entry = place.Key(name);
     if (name.empty() || HasControlCharacter(name)) {
       entry.Error(Quoted(name), " cannot name a metric; use printable text");
     } else if (!pattern.ok()) {
-      entry.Error("the pattern of ", Quoted(name), " is not valid (",
-                  pattern.error(),
-                  "); use RE2 syntax, which has no look-around or "
-                  "back-references");
+      ReportBadPattern(name, pattern, entry);
+    } else if (RE2::PartialMatch(pattern.pattern(), *kOpenCount)) {
+      entry.Error("the pattern of ", Quoted(name),
+                  " has {,N}, which is a count in Python but text in RE2; "
+                  "write {0,N}");
     } else if (pattern.NumberOfCapturingGroups() == 0) {
       entry.Error("the pattern of ", Quoted(name),
                   " has no group; put the value in parentheses, as in "
                   "'loss=(\\S+)'");
     }
-  }
-}
-
-void CheckDevices(double count, const Place& place) {
-  if (count >= 0 && count <= kMaxDevices) return;
-  place.Error(place.key(), " cannot be ", FormatNumber(count),
-              "; give a number from 0 to ", kMaxDevices);
-}
-
-void CheckResources(const v1::Resources& resources, const Place& place) {
-  CheckDevices(resources.cpus(), place.Key("cpus"));
-  CheckDevices(resources.gpus(), place.Key("gpus"));
-  if (resources.gpus() > 1 && !IsWhole(resources.gpus())) {
-    place.Key("gpus").Error(
-        "gpus cannot be ", FormatNumber(resources.gpus()),
-        "; give a whole number, or a fraction below 1 to share a GPU");
-  }
-  if (resources.memory_bytes() < 0) {
-    place.Key("memory").Error("memory is negative; give a size such as 16Gi");
   }
 }
 
@@ -190,10 +154,20 @@ void CheckLimits(const Job& job, const Place& place) {
   }
 }
 
+const char* DefaultConvention(const Job& job) {
+  if (!job.function().empty()) return "ubiops";
+  return job.has_entrypoint() ? "oci" : "ai-platform";
+}
+
+Job::ArgStyle DefaultArgStyle(const std::string& convention) {
+  if (convention == "pai" || convention == "ubiops") return Job::NONE;
+  return convention == "oci" ? Job::SPACE : Job::EQUALS;
+}
+
 void FillDefaults(Job& job) {
-  if (job.convention().empty()) job.set_convention("ai-platform");
+  if (job.convention().empty()) job.set_convention(DefaultConvention(job));
   if (job.arg_style() == Job::ARG_STYLE_UNSPECIFIED) {
-    job.set_arg_style(Job::EQUALS);
+    job.set_arg_style(DefaultArgStyle(job.convention()));
   }
   if (!job.has_grace_period()) {
     job.mutable_grace_period()->set_seconds(kDefaultGraceSeconds);
@@ -204,30 +178,48 @@ void FillDefaults(Job& job) {
 
 }  // namespace
 
-void CheckJob(v1::StudyConfig& config, const Place& place) {
+void CheckVariableName(const std::string& name, const Place& place) {
+  static const LazyRE2 kVariable = {"[A-Za-z_][A-Za-z0-9_]*"};
+  if (const size_t equals = name.find('='); equals != std::string::npos) {
+    // What follows may be a secret, so it stays out of the message.
+    place.Error("the variable name ", Quoted(name.substr(0, equals)),
+                " is followed by '='; give the name alone");
+  } else if (!RE2::FullMatch(name, *kVariable)) {
+    place.Error(Quoted(name),
+                " cannot name a variable; use letters, digits and "
+                "underscores, and no digit first");
+  } else if (name == "KRIGER_PARAMS" || name == "KRIGER_TOKEN" ||
+             absl::StartsWith(name, "KRIGER_TRIAL_")) {
+    place.Error(name, " is Kriger's own variable; remove it");
+  }
+}
+
+void CheckJob(v1::StudyConfig& config, const Machines& machines,
+              const Place& place) {
   Job& job = *config.mutable_job();
-  CheckCommand(job, place.Key("command"));
-  CheckChoice(*job.mutable_convention(), "ai-platform",
-              {"vertex", "pai", "ubiops", "oci"}, place.Key("convention"),
-              "convention");
-  CheckChoice(*job.mutable_executor()->mutable_type(), "local",
-              {"container", "docker", "podman", "apptainer", "slurm",
-               "kubernetes", "worker"},
-              place.Key("executor").Key("type"), "executor");
+  CheckChoice(*job.mutable_convention(),
+              {"ai-platform", "vertex", "pai", "ubiops", "oci"},
+              place.Key("convention"));
+  CheckExecutor(*job.mutable_executor()->mutable_type(),
+                place.Key("executor").Key("type"));
+  CheckCode(job, place);
+  CheckData(job, config.hyperparameters().max_parallel_trials(), place);
+  CheckMachines(job, machines, HasCommand(config), place);
   CheckFixedParams(job, config.hyperparameters(), place.Key("fixedParams"));
   CheckVariables(job, place);
-  CheckFolder(*job.mutable_working_dir(), place.Key("workingDir"));
-  CheckFolder(*job.mutable_output_uri(), place.Key("outputUri"));
   CheckPatterns(job, place.Key("metricPatterns"));
-  CheckResources(job.resources(), place.Key("resources"));
   CheckLimits(job, place);
 
   if (job.executor().ByteSizeLong() == 0) job.clear_executor();
-  if (job.resources().ByteSizeLong() == 0) job.clear_resources();
   if (HasCommand(config)) {
     FillDefaults(job);
   } else if (job.ByteSizeLong() == 0) {
     config.clear_job();
+  } else if (!job.image().empty()) {
+    place.Key("image").Warn(
+        "containers are not supported yet, so the entry point of ",
+        Quoted(job.image()),
+        " cannot run; give the job a command, as in `-- python train.py`");
   } else {
     place.Warn(
         "the job has no command, so its other keys have no effect; add "

@@ -173,6 +173,20 @@ void CheckCount(int64_t count, int least, const Place& place) {
               " or more");
 }
 
+void CheckChoice(std::string& name, const std::vector<std::string>& choices,
+                 const Place& place) {
+  if (name.empty()) return;
+  for (const std::string& choice : choices) {
+    if (Fold(name) != Fold(choice)) continue;
+    name = choice;
+    return;
+  }
+  place.Error("unknown ", place.key(), " ", Quoted(name), "; ",
+              Suggest(name, choices));
+  // So that it contradicts nothing else.
+  name.clear();
+}
+
 void CheckDuration(const google::protobuf::Duration& duration,
                    const Place& place) {
   if (duration.seconds() < 0 || duration.seconds() > kMaxSeconds ||

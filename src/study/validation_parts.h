@@ -96,12 +96,34 @@ void CheckCount(int64_t count, int least, const Place& place);
 void CheckDuration(const google::protobuf::Duration& duration,
                    const Place& place);
 void CheckParameterName(absl::string_view name, const Place& place);
+void CheckVariableName(const std::string& name, const Place& place);
+void CheckCommand(const google::protobuf::RepeatedPtrField<std::string>& words,
+                  const std::string& script, const Place& place);
+void CheckEnvironment(const v1::EnvironmentSpec& environment, bool has_source,
+                      const Place& place);
+void CheckResources(const v1::Resources& resources, const Place& place);
 
-// These also normalize. `place` is that of `hyperparameters`, of `params` and
-// of `job`.
+// These also normalize, and let an empty text pass.
+void CheckChoice(std::string& name, const std::vector<std::string>& choices,
+                 const Place& place);
+void CheckAbsolute(std::string& path, const Place& place);
+// An absolute path, or a remote one.
+void CheckLocation(std::string& location, const Place& place);
+void CheckSource(v1::SourceSpec& source, const Place& place);
+void CheckInputs(google::protobuf::Map<std::string, std::string>& inputs,
+                 const Place& place);
+
+// The parts of a config. `place` is that of `hyperparameters`, of `params`, of
+// the whole, and for the rest of `job`.
 void CheckStopping(v1::HyperparameterSpec& space, const Place& place);
 void CheckParameters(v1::HyperparameterSpec& space, const Place& place);
-void CheckJob(v1::StudyConfig& config, const Place& place);
+void CheckPassedNames(v1::StudyConfig& config, const Place& root);
+void CheckJob(v1::StudyConfig& config, const Machines& machines,
+              const Place& place);
+void CheckCode(v1::JobSpec& job, const Place& place);
+void CheckData(v1::JobSpec& job, int parallel_trials, const Place& place);
+void CheckMachines(v1::JobSpec& job, const Machines& machines, bool runs,
+                   const Place& place);
 
 }  // namespace kriger::validation
 
