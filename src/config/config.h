@@ -35,7 +35,8 @@ struct Overrides {
   // KEY=VALUE, where KEY is a path such as hyperparameters.maxTrials and VALUE
   // is YAML.
   std::vector<std::string> settings;
-  // Replaces job.command; the job then runs in `current_folder`.
+  // Replaces what the job runs. Without a source, it then runs in
+  // `current_folder`.
   std::vector<std::string> command;
   // The absolute folder that paths in `settings` and `command` start from.
   std::string current_folder;

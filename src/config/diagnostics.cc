@@ -10,9 +10,11 @@
 
 namespace kriger::config {
 
-Position Diagnostics::AddFile(std::string name, std::string folder) {
+Position Diagnostics::AddFile(std::string name, std::string folder,
+                              std::string home) {
   origins_.push_back({.name = std::move(name),
                       .folder = std::move(folder),
+                      .home = std::move(home),
                       .rank = static_cast<int>(origins_.size())});
   return {.origin = &origins_.back()};
 }

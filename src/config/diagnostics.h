@@ -17,7 +17,7 @@ class Diagnostics {
  public:
   // The start of a new origin, which outranks the earlier ones and lives as
   // long as this object.
-  Position AddFile(std::string name, std::string folder);
+  Position AddFile(std::string name, std::string folder, std::string home = "");
   Position AddArgument(std::string name, std::string folder);
 
   template <typename... Parts>

@@ -28,16 +28,34 @@ using google::protobuf::Reflection;
 // A map with this one key stands for bytes that are not UTF-8.
 constexpr char kBytesKey[] = "base64";
 
-bool IsFolder(const FieldDescriptor& field) {
-  return field.name() == "working_dir" || field.name() == "output_uri";
-}
-
 bool IsMemory(const FieldDescriptor& field) {
   return field.name() == "memory_bytes";
 }
 
+// The placeholder that `node` has where `field` takes no text, if any. YAML
+// reads an unquoted {NAME} as a map.
+std::string MisplacedPlaceholder(const Node& node,
+                                 const FieldDescriptor& field) {
+  if (field.cpp_type() == FieldDescriptor::CPPTYPE_STRING ||
+      field.message_type() == v1::ParameterValue::descriptor()) {
+    return "";
+  }
+  if (node.is_map() && node.children.size() == 1 &&
+      node.children[0].is_blank()) {
+    return "{" + node.children[0].key + "}";
+  }
+  return FindPlaceholder(node.text);
+}
+
 absl::StatusOr<std::string> ScalarText(const Node& node,
                                        const FieldDescriptor& field) {
+  if (const std::string placeholder = MisplacedPlaceholder(node, field);
+      !placeholder.empty()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        validation::Quoted(placeholder), " is an unexpanded placeholder",
+        IsNumber(field) ? ", where a number belongs" : "",
+        "; put its value here"));
+  }
   if (node.is_scalar()) {
     // Around a number or a keyword, a no-break space is only a space.
     const bool is_word = IsNumber(field) || field.enum_type() != nullptr ||
@@ -148,9 +166,8 @@ absl::Status SetField(const Node& node, const FieldDescriptor& field,
   ASSIGN_OR_RETURN(const std::string text, ScalarText(node, field));
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_STRING:
-      return Store<std::string>(
-          IsFolder(field) ? ResolveFolder(text, node.at.origin->folder) : text,
-          &Reflection::SetString, &Reflection::AddString, field, message);
+      return Store<std::string>(text, &Reflection::SetString,
+                                &Reflection::AddString, field, message);
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return Store(ParseReal(text), &Reflection::SetDouble,
                    &Reflection::AddDouble, field, message);

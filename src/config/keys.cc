@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
@@ -33,13 +34,6 @@ constexpr PlannedKey kPlannedKeys[] = {
     {"HyperparameterSpec", "warmStart", "remove it"},
     {"HyperparameterSpec", "resumePreviousJobId",
      "continue a study with `kriger resume STUDY --max-trials N`"},
-    {"JobSpec", "function", "call the function from a script, as the command"},
-    {"JobSpec", "source", "set workingDir to a local copy of the code"},
-    {"JobSpec", "environment",
-     "activate an environment in setup, or set variables with env"},
-    {"JobSpec", "image", "remove it to run the command on this machine"},
-    {"JobSpec", "inputs", "pass local paths through args or fixedParams"},
-    {"JobSpec", "replicas", "start the workers from the command"},
 };
 
 // A word of ours, and what other tools and hurried people write for it.
@@ -71,6 +65,18 @@ constexpr Synonyms kKeySynonyms[] = {
     {"workingDir", "cwd workdir workingdirectory"},
     {"command", "cmd shellcommand program script"},
     {"memory", "memorybytes mem ram"},
+    {"machineType", "instancetype shape shapename mastertype scaletier"},
+    {"source", "sourcedir src code trainingcode"},
+    {"uri", "path dir folder url"},
+    {"git", "repo repository"},
+    {"ref", "branch commit tag revision"},
+    {"image", "imageuri"},
+    {"env", "environments envs"},
+    {"outputUri", "outputpath"},
+    {"metricPatterns", "metricdefinitions"},
+    {"fixedParams", "parameters"},
+    {"replicas", "instancecount replicacount"},
+    {"timeout", "maxruntime"},
 };
 
 // These are accepted.
@@ -85,11 +91,13 @@ constexpr Synonyms kValueSynonyms[] = {
     {"UNIT_REVERSE_LOG_SCALE", "reverselog reverselogscale"},
     {"MAXIMIZE", "max maximise"},
     {"MINIMIZE", "min minimise"},
-    {"ALGORITHM_UNSPECIFIED", "bayesian bayes bayesianoptimization"},
+    {"ALGORITHM_UNSPECIFIED",
+     "bayesian bayes bayesianoptimization gaussianprocessbandit"},
     {"GRID_SEARCH", "grid"},
     {"RANDOM_SEARCH", "random"},
     {"LAST_MEASUREMENT", "last"},
     {"BEST_MEASUREMENT", "best"},
+    {"PARAMETER_SERVER", "ps"},
 };
 
 bool Lists(const Synonyms& synonyms, absl::string_view word) {
@@ -149,8 +157,20 @@ const Homes& AllHomes() {
   return homes;
 }
 
+// Whether `block` is a part of a study's config, whose other parts may be where
+// a key belongs.
+bool IsInConfig(const Descriptor& block) {
+  return block.file() == v1::StudyConfig::descriptor()->file() &&
+         &block != v1::RunSpec::descriptor();
+}
+
 // A mend for a key that holds more than its author meant it to.
-std::optional<std::string> ExplainSpelling(absl::string_view key) {
+std::optional<std::string> ExplainSpelling(const Descriptor& block,
+                                           absl::string_view key) {
+  if (&block == v1::EnvironmentSpec::descriptor() && !key.empty() &&
+      absl::AsciiStrToUpper(key) == key) {
+    return "if this is a variable, it goes under job.env";
+  }
   if (absl::StrContains(key, "\u00A0")) {
     return "replace its no-break spaces with ordinary ones";
   }
@@ -185,7 +205,7 @@ KeyAdvice ExplainKey(const Descriptor& block, absl::string_view key,
   const auto suggest = [&](const std::string& meant) {
     return KeyAdvice{absl::StrCat(unknown, "did you mean ", meant, "?"), meant};
   };
-  if (const auto mend = ExplainSpelling(key)) return {unknown + *mend};
+  if (const auto mend = ExplainSpelling(block, key)) return {unknown + *mend};
   for (const Synonyms& synonyms : kKeySynonyms) {
     if (!Lists(synonyms, key) || !FindField(block, synonyms.word)) continue;
     KeyAdvice advice = suggest(synonyms.word);
@@ -195,14 +215,15 @@ KeyAdvice ExplainKey(const Descriptor& block, absl::string_view key,
     return advice;
   }
   for (const auto& [known, homes] : AllHomes()) {
-    if (Fold(known) != Fold(key)) continue;
+    if (!IsInConfig(block) || Fold(known) != Fold(key)) continue;
     return {absl::StrCat(known, " does not belong here; it goes ",
                          absl::StrJoin(homes, ", or "))};
   }
   std::vector<std::string> nearby = KeysOf(block);
   nearby.insert(nearby.end(), others.begin(), others.end());
   if (const auto meant = ClosestMatch(key, nearby)) return suggest(*meant);
-  if (const auto far = ClosestMatch(key, validation::SortedKeys(AllHomes()))) {
+  if (const auto far = ClosestMatch(key, validation::SortedKeys(AllHomes()));
+      far && IsInConfig(block)) {
     return {.message = absl::StrCat(unknown, "did you mean ", *far,
                                     "? It goes ", AllHomes().at(*far).front()),
             .resembles_a_key = false};

@@ -40,6 +40,15 @@ const Node* Node::FindValue(absl::string_view wanted) const {
   return found == nullptr || found->is_null() ? nullptr : found;
 }
 
+std::optional<Node> Node::Take(absl::string_view wanted) {
+  Node* found = Find(wanted);
+  if (found == nullptr) return std::nullopt;
+  Node entry = std::move(*found);
+  children.erase(children.begin() + (found - children.data()));
+  if (entry.is_null()) return std::nullopt;
+  return entry;
+}
+
 Node& Node::Add(std::string name, Node value) {
   value.key = std::move(name);
   if (value.key_at.origin == nullptr) value.key_at = value.at;
@@ -64,6 +73,8 @@ void Node::WrapInList() {
   if (is_list()) return;
   Node list = Empty(Kind::kList, at);
   list.key_at = key_at;
+  list.translated = translated;
+  list.alias = alias;
   if (!is_null()) list.children.push_back(*this);
   Assign(std::move(list));
 }

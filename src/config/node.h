@@ -3,6 +3,7 @@
 #ifndef KRIGER_CONFIG_NODE_H_
 #define KRIGER_CONFIG_NODE_H_
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -15,6 +16,8 @@ struct Origin {
   std::string name;
   // Where its relative paths start.
   std::string folder;
+  // What ~ stands for, if not this process's home.
+  std::string home;
   // An origin overrides those of lower rank.
   int rank = 0;
   bool has_lines = true;
@@ -46,6 +49,8 @@ struct Node {
   Node* Find(absl::string_view wanted);
   // As Find, but a null entry counts as missing.
   const Node* FindValue(absl::string_view wanted) const;
+  // Removes the entry that Find gives, and returns it unless it is null.
+  std::optional<Node> Take(absl::string_view wanted);
   // Adds an entry to a map.
   Node& Add(std::string name, Node value);
   // Adds an entry, or replaces the one that Find gives.
@@ -72,6 +77,13 @@ struct Node {
   Position key_at;
   // Whether `<<` brought it in, so that it yields to the map's own entries.
   bool merged = false;
+
+  // Whether it stands for a vendor's key.
+  bool translated = false;
+  // The user's name for its key, if that may be another than `key`.
+  std::string alias;
+  // A warning that is given if nothing replaces this node.
+  std::string remark;
 };
 
 }  // namespace kriger::config

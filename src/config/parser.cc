@@ -193,6 +193,10 @@ class Parser {
       if (!ReadNode(key, depth) || !Advance() || !ReadNode(value, depth)) {
         return false;
       }
+      if (key.is_map() && value.is_blank() && key.children.size() == 1) {
+        return Fail(map.at, Quoted("{{ " + key.children[0].key + " }}"),
+                    " is an unexpanded placeholder; put its value here");
+      }
       if (!key.is_scalar()) {
         return Fail(key.at, key.Describe(),
                     " cannot be a key; if this is text, put it in quotes");

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -11,8 +10,9 @@
 #include "config/fields.h"
 #include "config/keys.h"
 #include "config/parser.h"
+#include "config/paths.h"
 #include "config/scalars.h"
-#include "google/protobuf/descriptor.pb.h"
+#include "config/shorthands.h"
 #include "study/validation.h"
 #include "study/validation_parts.h"
 #include "study/values.h"
@@ -60,56 +60,10 @@ void InterpretValues(v1::HyperparameterSpec& space) {
   }
 }
 
-// `executor: local` is short for `executor: {type: local}`.
-void ShapeExecutor(Node& executor) {
-  const Node* type =
-      executor.is_scalar() ? &executor : executor.FindValue("type");
-  // Another executor is refused as a whole, so its own keys are no news.
-  if (type == nullptr ||
-      (type != &executor &&
-       (type->text.empty() || validation::Fold(type->text) == "local")))
-    return;
-  Node block = Node::Empty(Node::Kind::kMap, executor.at);
-  block.Add("type", *type);
-  executor.Assign(std::move(block));
-}
-
 class Reader {
  public:
-  explicit Reader(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
-
-  v1::StudyConfig Read(Node& root) {
-    v1::StudyConfig config;
-    positions_[""] = root.at;
-    ReadBlock(root, config, "");
-    InterpretValues(*config.mutable_hyperparameters());
-    std::vector<Problem> problems = CheckAndNormalize(config);
-    // The proto cannot tell an empty command from none.
-    if (positions_.contains("job.command") && !HasCommand(config)) {
-      problems.push_back(
-          {.path = "job.command",
-           .message =
-               "command is empty; name the program to run, or remove the key"});
-    }
-    for (const Problem& problem : problems) {
-      if (problem.severity == Problem::Severity::kWarning) {
-        diagnostics_.Warn(Locate(problem.path), problem.message);
-      } else if (!reported_.contains(problem.path)) {
-        diagnostics_.Error(Locate(problem.path), problem.message);
-      }
-    }
-    return config;
-  }
-
- private:
-  // Where `path` is, or else the nearest key above it.
-  Position Locate(std::string path) const {
-    while (!positions_.contains(path)) {
-      const size_t last = path.find_last_of(".[");
-      path.resize(last == std::string::npos ? 0 : last);
-    }
-    return positions_.at(path);
-  }
+  Reader(Locator& locator, Diagnostics& diagnostics)
+      : locator_(locator), diagnostics_(diagnostics) {}
 
   void ReadBlock(Node& map, Message& message, const std::string& path) {
     const Descriptor& block = *message.GetDescriptor();
@@ -122,26 +76,38 @@ class Reader {
         const KeyAdvice advice = ExplainKey(block, entry.key);
         diagnostics_.Error(entry.key_at, advice.message);
         if (!advice.meant.empty() && map.Find(advice.meant) == nullptr) {
-          reported_.insert(KeyPath(path, advice.meant));
+          locator_.MarkReported(KeyPath(path, advice.meant));
         }
       }
     }
   }
 
+ private:
+  // A value, its path, and its name in messages.
+  struct Value {
+    Node& node;
+    std::string path;
+    std::string name;
+  };
+
   void ReadField(Node& entry, Message& message, const FieldDescriptor& field,
                  const std::string& path) {
+    locator_.AddAlias(path, entry.alias);
     if (entry.is_null() && !KeepsNull(entry, field)) return;
-    positions_[path] = entry.is_scalar() ? entry.at : entry.key_at;
+    locator_.Add(path, entry, entry.is_scalar() ? entry.at : entry.key_at);
+    if (!entry.remark.empty()) diagnostics_.Warn(entry.key_at, entry.remark);
+    ExpandShorthand(entry, field, diagnostics_);
+    const Value value = {entry, path,
+                         entry.alias.empty() ? KeyOf(field) : entry.alias};
     if (field.is_map()) {
-      ReadMap(entry, message, field, path);
+      ReadMap(value, message, field);
     } else if (field.name() == "command" && !entry.is_list()) {
-      ReadValue(entry, message,
-                *message.GetDescriptor()->FindFieldByName("shell_command"),
-                path);
+      ReadValue(value, message,
+                *message.GetDescriptor()->FindFieldByName("shell_command"));
     } else if (field.is_repeated()) {
-      ReadList(entry, message, field, path);
+      ReadList(value, message, field);
     } else {
-      ReadValue(entry, message, field, path);
+      ReadValue(value, message, field);
     }
   }
 
@@ -151,46 +117,48 @@ class Reader {
            field.message_type() == v1::ParameterValue::descriptor();
   }
 
-  void ReadList(Node& list, Message& message, const FieldDescriptor& field,
-                const std::string& path) {
+  void ReadList(const Value& value, Message& message,
+                const FieldDescriptor& field) {
+    Node& list = value.node;
     const bool as_typed =
         field.cpp_type() == FieldDescriptor::CPPTYPE_STRING ||
         field.message_type() == v1::ParameterValue::descriptor();
     if (as_typed && list.is_scalar() && list.plain &&
         list.text.find_first_of(", ") != std::string::npos) {
-      diagnostics_.Warn(list.at, KeyOf(field), " has the one item ",
+      diagnostics_.Warn(list.at, value.name, " has the one item ",
                         list.Describe(), "; for several, write [a, b]");
     }
     list.WrapInList();
     for (Node& item : list.children) {
       if (as_typed ? item.is_blank() : item.is_null()) continue;
-      const std::string item_path =
-          ItemPath(path, message.GetReflection()->FieldSize(message, &field));
-      positions_[item_path] = item.at;
-      if (ReadValue(item, message, field, item_path)) continue;
+      const std::string path = ItemPath(
+          value.path, message.GetReflection()->FieldSize(message, &field));
+      locator_.Add(path, item, item.at);
+      if (ReadValue({item, path, value.name}, message, field)) continue;
       // The next item takes this one's index, and the list may end up empty.
-      reported_.erase(item_path);
-      reported_.insert(path);
+      locator_.UnmarkReported(path);
+      locator_.MarkReported(value.path);
     }
   }
 
-  void ReadMap(Node& map, Message& message, const FieldDescriptor& field,
-               const std::string& path) {
-    if (!ExpectMap(map, KeyOf(field), path)) return;
+  void ReadMap(const Value& value, Message& message,
+               const FieldDescriptor& field) {
+    if (!ExpectMap(value, value.name)) return;
     const Descriptor& type = *field.message_type();
-    for (Node& entry : map.children) {
-      const bool is_typed = type.map_value()->message_type() != nullptr;
+    const FieldDescriptor& inner = *type.map_value();
+    const bool is_typed =
+        inner.message_type() == v1::ParameterValue::descriptor();
+    for (Node& entry : value.node.children) {
       if (entry.is_null() && !is_typed && field.name() != "env") continue;
-      const std::string entry_path = KeyPath(path, entry.key);
-      positions_[entry_path] = entry.key_at;
+      const std::string path = KeyPath(value.path, entry.key);
+      locator_.Add(path, entry, entry.key_at);
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       pair.GetReflection()->SetString(&pair, type.map_key(), entry.key);
       if (is_typed) {
-        pair.GetReflection()
-            ->MutableMessage(&pair, type.map_value())
-            ->CopyFrom(ReadTyped(entry));
+        NextMessage(pair, inner).CopyFrom(ReadTyped(entry));
       } else {
-        ReadValue(entry, pair, *type.map_value(), entry_path);
+        ExpandShorthand(entry, inner, diagnostics_);
+        ReadValue({entry, path, entry.key}, pair, inner);
       }
     }
   }
@@ -208,17 +176,12 @@ class Reader {
   }
 
   // Sets `field`, or adds to it. Returns false after an error.
-  bool ReadValue(Node& node, Message& message, const FieldDescriptor& field,
-                 const std::string& path) {
-    const std::string key = field.containing_type()->options().map_entry()
-                                ? node.key
-                                : KeyOf(field);
+  bool ReadValue(const Value& value, Message& message,
+                 const FieldDescriptor& field) {
+    const auto& [node, path, name] = value;
     if (IsBlock(field)) {
-      if (field.message_type() == v1::ExecutorSpec::descriptor()) {
-        ShapeExecutor(node);
-      }
-      if (!ExpectMap(node, field.is_repeated() ? "an item of " + key : key,
-                     path)) {
+      if (!ExpectMap(value,
+                     field.is_repeated() ? "an item of " + name : name)) {
         return false;
       }
       ReadBlock(node, NextMessage(message, field), path);
@@ -226,37 +189,52 @@ class Reader {
     }
     const absl::Status status = SetField(node, field, message);
     if (!status.ok()) {
-      diagnostics_.Error(node.at, key, ": ", status.message());
-      reported_.insert(path);
+      diagnostics_.Error(node.at, name, ": ", status.message());
+      locator_.MarkReported(path);
     } else if (IsNumber(field) && HasLeadingZero(node.text)) {
-      diagnostics_.Warn(node.at, key, ": ", node.Describe(),
+      diagnostics_.Warn(node.at, name, ": ", node.Describe(),
                         " is read as decimal; drop the leading zero, and any "
                         "comma between thousands");
     }
     return status.ok();
   }
 
-  bool ExpectMap(const Node& node, const std::string& subject,
-                 const std::string& path) {
-    if (node.is_map()) return true;
-    diagnostics_.Error(node.at, subject, " must be a map, not ",
-                       node.Describe(),
+  bool ExpectMap(const Value& value, const std::string& subject) {
+    if (value.node.is_map()) return true;
+    diagnostics_.Error(value.node.at, subject, " must be a map, not ",
+                       value.node.Describe(),
                        "; write 'key: value' lines, indented alike");
-    reported_.insert(path);
+    locator_.MarkReported(value.path);
     return false;
   }
 
+  Locator& locator_;
   Diagnostics& diagnostics_;
-  // By the path that a Problem has.
-  std::map<std::string, Position> positions_;
-  // Paths that could not be read, so that their absence is no news.
-  std::set<std::string> reported_;
 };
 
 }  // namespace
 
-v1::StudyConfig ReadConfig(Node root, Diagnostics& diagnostics) {
-  return Reader(diagnostics).Read(root);
+Locator ReadMessage(Node root, Message& message, Diagnostics& diagnostics) {
+  Locator locator(root.at, diagnostics);
+  Reader(locator, diagnostics).ReadBlock(root, message, "");
+  return locator;
+}
+
+v1::StudyConfig ReadConfig(Node root, const Machines& machines,
+                           Diagnostics& diagnostics) {
+  v1::StudyConfig config;
+  Locator locator = ReadMessage(std::move(root), config, diagnostics);
+  InterpretValues(*config.mutable_hyperparameters());
+  ResolveJob(*config.mutable_job(), "job", locator);
+  locator.Report(CheckAndNormalize(config, machines));
+  // The proto cannot tell an empty value from none.
+  for (const std::string key : {"command", "function"}) {
+    if (HasCommand(config) || !locator.Has("job." + key)) continue;
+    locator.Report({.path = "job." + key,
+                    .message = key + " is empty; name the program to run, or "
+                                     "remove the key"});
+  }
+  return config;
 }
 
 }  // namespace kriger::config

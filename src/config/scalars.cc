@@ -1,13 +1,9 @@
 #include "config/scalars.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
-#include <vector>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
@@ -19,8 +15,6 @@
 #include "base/numbers.h"
 #include "base/status_macros.h"
 #include "config/config.h"
-#include "os/environment.h"
-#include "os/files.h"
 #include "re2/re2.h"
 #include "study/validation_parts.h"
 #include "study/values.h"
@@ -28,7 +22,6 @@
 namespace kriger::config {
 namespace {
 
-constexpr char kLocalScheme[] = "file://";
 // Memory units, each 1000 or 1024 times the last.
 constexpr absl::string_view kUnitLetters = "KMGTP";
 
@@ -95,21 +88,6 @@ std::optional<absl::Duration> SumOfTerms(const std::string& text) {
   return rest.empty() && !text.empty() ? std::optional(sum) : std::nullopt;
 }
 
-// An empty `user` is this process's.
-std::optional<std::string> HomeOf(const std::string& user) {
-  if (auto home = os::GetVariable("HOME"); home && user.empty()) return home;
-  passwd entry = {};
-  passwd* found = nullptr;
-  std::vector<char> buffer(16384);
-  if (user.empty()) {
-    getpwuid_r(getuid(), &entry, buffer.data(), buffer.size(), &found);
-  } else {
-    getpwnam_r(user.c_str(), &entry, buffer.data(), buffer.size(), &found);
-  }
-  if (found == nullptr) return std::nullopt;
-  return found->pw_dir;
-}
-
 v1::ParameterValue TypedScalar(const Node& node) {
   // As in PyYAML, y and n are text: they are likelier to be names.
   static const LazyRE2 kBoolean = {"(?i)true|false|yes|no|on|off"};
@@ -157,6 +135,11 @@ absl::StatusOr<double> ParseReal(absl::string_view text) {
   const std::optional<int64_t> integer = ExactInteger(simple);
   const std::optional<double> real =
       integer ? static_cast<double>(*integer) : ParseNumber(simple);
+  if (!real && !FindPlaceholder(std::string(text)).empty()) {
+    return Refuse(text,
+                  "is an unexpanded placeholder, where a number belongs; put "
+                  "its value here");
+  }
   if (!real) {
     return Refuse(text, absl::StrContains(text, ',')
                             ? "is not a number; write 0.5 or 1000 without "
@@ -245,25 +228,13 @@ std::string DurationText(absl::Duration duration) {
   return digits.substr(0, digits.find_last_not_of('0') + 1) + "s";
 }
 
-bool IsRemote(absl::string_view path) {
-  return absl::StrContains(path, "://") && !absl::StartsWith(path, "/") &&
-         !absl::StartsWith(path, kLocalScheme);
-}
-
-absl::StatusOr<std::string> ResolveFolder(absl::string_view path,
-                                          const std::string& folder) {
-  if (absl::StartsWith(path, "~")) {
-    const size_t slash = std::min(path.find('/'), path.size());
-    const auto home = HomeOf(std::string(path.substr(1, slash - 1)));
-    if (!home) {
-      return Refuse(path, "names no known home folder; write the path in full");
-    }
-    return os::ResolvePath(*home, absl::StrCat(".", path.substr(slash)));
-  }
-  if (IsRemote(path)) return std::string(path);
-  absl::ConsumePrefix(&path, kLocalScheme);
-  if (path.empty() || path[0] == '/') return std::string(path);
-  return os::ResolvePath(folder, std::string(path));
+std::string FindPlaceholder(const std::string& text) {
+  static const LazyRE2 kPlaceholder = {
+      R"((\$[A-Za-z_]\w*|\$\{[A-Za-z_][^}]*\}|\{\{[^}]+\}\}|<[A-Za-z][\w .-]*>|)"
+      R"(\{[A-Z][A-Z_]+\}|^\{[A-Za-z][^{}:]*\}$|^\[[A-Z][A-Z_ -]+\]$|^%[sdf]$))"};
+  std::string placeholder;
+  RE2::PartialMatch(text, *kPlaceholder, &placeholder);
+  return placeholder;
 }
 
 v1::ParameterValue TypedValue(const Node& node) {

@@ -29,11 +29,9 @@ std::string FormatMemory(int64_t bytes);
 // The inverse of ParseDuration.
 std::string DurationText(absl::Duration duration);
 
-// `path` with a leading ~ expanded, and within `folder` if it is relative. A
-// remote URI stays as it is.
-absl::StatusOr<std::string> ResolveFolder(absl::string_view path,
-                                          const std::string& folder);
-bool IsRemote(absl::string_view path);
+// The first part of `text` that a template has left to be filled in, such as
+// $NAME, {{ name }} or <name>; or nothing.
+std::string FindPlaceholder(const std::string& text);
 
 // `node` with the type that YAML gives it; lists, maps and null become JSON.
 v1::ParameterValue TypedValue(const Node& node);

@@ -1,127 +1,127 @@
-#include "config/settings.h"
+// Reads the user's settings.
 
-#include <algorithm>
 #include <optional>
 #include <utility>
-#include <vector>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/numbers.h"
-#include "absl/strings/strip.h"
-#include "base/text.h"
-#include "config/keys.h"
+#include "base/status_macros.h"
+#include "config/config.h"
 #include "config/parser.h"
-#include "kriger/v1/config.pb.h"
+#include "config/paths.h"
+#include "config/reader.h"
+#include "os/files.h"
+#include "study/locations.h"
 #include "study/validation_parts.h"
 
 namespace kriger::config {
 namespace {
 
-constexpr int kMaxSteps = 16;
+using validation::Place;
+using validation::Quoted;
+using validation::SortedKeys;
 
-// Takes the next step off `path`: "a" from "a.b" or "a[0]", "0" from "[0].b".
-absl::string_view TakeStep(absl::string_view& path) {
-  const bool bracketed = absl::ConsumePrefix(&path, "[");
-  const absl::string_view step =
-      path.substr(0, path.find_first_of(bracketed ? "]" : ".["));
-  path.remove_prefix(step.size());
-  if (bracketed) absl::ConsumePrefix(&path, "]");
-  absl::ConsumePrefix(&path, ".");
-  return step;
+std::string ValueOf(const os::Environment& environment, const char* name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
 }
 
-// Walks down the tree, beside the schema, making the levels that are missing.
-class Walker {
- public:
-  Walker(const Position& at, Diagnostics& diagnostics)
-      : at_(at), diagnostics_(diagnostics) {}
-
-  // The node at `path`, or null after an error.
-  Node* Walk(Node& root, absl::string_view path) {
-    Node* node = &root;
-    const Descriptor* block = v1::StudyConfig::descriptor();
-    for (int steps = 0; node != nullptr && !path.empty(); ++steps) {
-      const absl::string_view key = TakeStep(path);
-      if (key.empty() || steps == kMaxSteps) {
-        diagnostics_.Error(at_,
-                           "this is not a key; write a path such as "
-                           "hyperparameters.maxTrials");
-        return nullptr;
-      }
-      const FieldDescriptor* field = block ? FindField(*block, key) : nullptr;
-      block = field ? field->message_type() : nullptr;
-      node = &Entry(*node, key, KeyMatch::kAnySpelling);
-      if (field == nullptr || path.empty()) continue;
-      if (field->is_map()) {
-        // A name such as model.depth is one key.
-        return &Entry(*node, path[0] == '[' ? TakeStep(path) : path,
-                      KeyMatch::kExact);
-      }
-      if (field->is_repeated()) node = Item(*node, TakeStep(path));
+void CheckUris(internal::Settings& settings, const Place& place) {
+  for (const std::string& prefix : SortedKeys(settings.uris())) {
+    std::string& target = settings.mutable_uris()->at(prefix);
+    const Place entry = place.Key(prefix);
+    if (!IsRemote(prefix) && !prefix.starts_with('/')) {
+      entry.Error(Quoted(prefix),
+                  " is not the start of a URI; write one such as "
+                  "gs://my-bucket");
+    } else if (target.empty()) {
+      entry.Error(Quoted(prefix),
+                  " stands for nothing; give a folder, a URI or REMOTE:PATH");
+    } else if (!IsRemote(target)) {
+      validation::CheckAbsolute(target, entry);
     }
-    return node;
   }
+}
 
- private:
-  Node& Entry(Node& map, absl::string_view key, KeyMatch match) const {
-    if (!map.is_map()) map.Assign(Node::Empty(Node::Kind::kMap, at_));
-    Node* found = match == KeyMatch::kExact ? nullptr : map.Find(key);
-    for (Node& entry : map.children) {
-      if (found == nullptr && entry.key == key) found = &entry;
+void CheckEnvironments(const internal::Settings& settings, const Place& place) {
+  for (const std::string& name : SortedKeys(settings.environments())) {
+    const v1::EnvironmentSpec& environment = settings.environments().at(name);
+    const Place entry = place.Key(name);
+    if (!environment.runtime().empty() ||
+        !environment.python_version().empty()) {
+      const Place key = entry.Key(
+          environment.runtime().empty() ? "pythonVersion" : "runtime");
+      key.Error(key.key(),
+                " would be looked up here again; name the environment with "
+                "conda or python");
     }
-    return found != nullptr ? *found : map.Add(std::string(key), {.at = at_});
+    validation::CheckEnvironment(environment, /*has_source=*/false, entry);
   }
+}
 
-  // An item by its index, or a parameter by its name.
-  Node* Item(Node& list, absl::string_view step) const {
-    list.WrapInList();
-    std::vector<std::string> names;
-    for (Node& item : list.children) {
-      const Node* name = item.FindValue("parameterName");
-      if (name != nullptr && name->text == step) return &item;
-      if (name != nullptr) names.push_back(name->text);
+void CheckMachines(const internal::Settings& settings, const Place& place) {
+  for (const std::string& name : SortedKeys(settings.machines())) {
+    const v1::Resources& machine = settings.machines().at(name);
+    if (!machine.machine_type().empty()) {
+      place.Key(name)
+          .Key("machineType")
+          .Error(
+              "a machine cannot name another; give its cpus, memory and "
+              "gpus");
     }
-    const size_t size = list.children.size();
-    if (size_t index = 0; absl::SimpleAtoi(step, &index) && index <= size) {
-      if (index == size) list.children.push_back({.at = at_});
-      return &list.children[index];
-    }
-    diagnostics_.Error(
-        at_, list.key, " has no item ", validation::Quoted(step), "; ",
-        names.empty() ? absl::StrCat("use an index from 0 to ", size)
-                      : validation::Suggest(step, names));
-    return nullptr;
+    validation::CheckResources(machine, place.Key(name));
   }
+}
 
-  const Position at_;
-  Diagnostics& diagnostics_;
-};
+internal::Settings ReadSettings(Node root, Diagnostics& diagnostics) {
+  internal::Settings settings;
+  std::erase_if(root.children,
+                [](const Node& entry) { return entry.key.starts_with("x-"); });
+  Locator locator = ReadMessage(std::move(root), settings, diagnostics);
+  for (auto& [prefix, target] : *settings.mutable_uris()) {
+    ResolveLocation(target, "uris." + prefix, locator);
+  }
+  for (auto& [name, environment] : *settings.mutable_environments()) {
+    ResolveEnvironment(environment, "environments." + name, locator);
+  }
+  validation::Findings findings;
+  const Place place(findings);
+  validation::CheckFields(settings, place);
+  CheckUris(settings, place.Key("uris"));
+  CheckEnvironments(settings, place.Key("environments"));
+  CheckMachines(settings, place.Key("machines"));
+  locator.Report(findings.problems);
+  return settings;
+}
 
 }  // namespace
 
-void ApplySetting(absl::string_view setting, const std::string& folder,
-                  Node& root, Diagnostics& diagnostics) {
-  const size_t equals = setting.find('=');
-  absl::string_view path =
-      absl::StripAsciiWhitespace(setting.substr(0, equals));
-  const Position at =
-      diagnostics.AddArgument("--set " + Abbreviate(path, 200), folder);
-  if (equals == absl::string_view::npos || path.empty()) {
-    diagnostics.Error(at,
-                      "this is not KEY=VALUE; write it as in "
-                      "hyperparameters.maxTrials=50");
-    return;
+absl::StatusOr<internal::Settings> LoadSettings(
+    const os::Environment& environment, const os::Home& home) {
+  const Origin user = {.folder = ValueOf(environment, "PWD"),
+                       .home = ValueOf(environment, "HOME")};
+  std::string path = ValueOf(environment, "KRIGER_SETTINGS");
+  if (path.empty()) {
+    path = home.path() + "/settings.yaml";
+    if (!os::Exists(path)) return internal::Settings();
   }
-  if (absl::string_view rest = path;
-      validation::Fold(TakeStep(rest)) == "traininginput" && !rest.empty()) {
-    path = rest;
+  ASSIGN_OR_RETURN(path, ResolveLocal(path, user));
+  const absl::StatusOr<Source> source = ReadSource(path);
+  if (!source.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the settings: ", source.status().message()));
   }
-  std::optional<Node> value =
-      Parse(setting.substr(equals + 1), at, diagnostics);
-  if (!value) return;
-  if (Node* node = Walker(at, diagnostics).Walk(root, path)) {
-    node->Assign(*std::move(value));
+  Diagnostics diagnostics;
+  const Position start = diagnostics.AddFile(path, source->folder, user.home);
+  std::optional<Node> root = Parse(source->content, start, diagnostics);
+  internal::Settings settings;
+  if (root && root->is_map()) {
+    settings = ReadSettings(*std::move(root), diagnostics);
+  } else if (root && !root->is_null()) {
+    diagnostics.Error(root->at, "the settings are ", root->Describe(),
+                      "; write a map with the keys uris, environments and "
+                      "machines");
   }
+  RETURN_IF_ERROR(diagnostics.status());
+  return settings;
 }
 
 }  // namespace kriger::config

@@ -1,26 +1,10 @@
 // A bad file gets its place, the cause and the mend, once.
 
-#include <algorithm>
-
 #include "absl/strings/str_cat.h"
 #include "loading.h"
 
 namespace kriger::test {
 namespace {
-
-struct Case {
-  std::string text;
-  std::string error;
-};
-
-// Each text has one fault, which must not cause further errors.
-void ExpectErrors(const std::vector<Case>& cases) {
-  for (const auto& [text, error] : cases) {
-    const std::string errors = ErrorsOf(text);
-    EXPECT_TRUE(Has(errors, error)) << "\n  from:   " << text.substr(0, 200);
-    EXPECT_EQ(std::ranges::count(errors, '\n'), 0) << errors;
-  }
-}
 
 TEST(Errors, ComeAllAtOnceInFileOrder) {
   EXPECT_EQ(
@@ -131,6 +115,12 @@ TEST(Errors, OfValues) {
   ExpectErrors({
       {"maxTrials: 2.5", "1:12: error: maxTrials: '2.5' is not a whole number"},
       {"maxTrials: 3000000000", "out of range"},
+      {"maxTrials: $TRIALS",
+       "1:12: error: maxTrials: '$TRIALS' is an unexpanded placeholder, where "
+       "a number belongs"},
+      {"maxTrials: {TRIALS}", "'{TRIALS}' is an unexpanded placeholder"},
+      {"maxTrials: {{ n }}", "'{{ n }}' is an unexpanded placeholder"},
+      {"goal: <goal>", "'<goal>' is an unexpanded placeholder"},
       {"seed: 9223372036854775808", "out of range"},
       {"maxTrials: [1]", "YAML reads this as a list"},
       {"enableTrialEarlyStopping: maybe", "write true or false"},
@@ -163,27 +153,14 @@ TEST(Errors, WhatIsNotSupportedYetIsRefusedByName) {
   std::vector<Case> cases = {
       {"algorithm: POPULATION_BASED_TRAINING",
        "'POPULATION_BASED_TRAINING' is not supported yet"},
-      {WithJob("convention: vertex"),
-       "convention 'vertex' is not supported yet"},
       {WithJob("executor: slurm"),
        "3:13: error: executor 'slurm' is not supported yet"},
       {WithJob("executor: {type: slurm, partition: gpu}"),
-       "executor 'slurm' is not supported yet"},
-      {WithJob("outputUri: s3://a/b"), "'s3://a/b', is not supported yet"},
-      {"trainingInput: {jobDir: gs://a}",
-       "a remote jobDir, 'gs://a', is not supported yet"},
-      {"trainingInput: {packageUris: gs://a}",
-       "packageUris is not supported yet"},
-      {"studySpec: {}", "Vertex AI job files are not supported yet"},
-      {"kind: job\nspec: {}", "OCI job files are not supported yet"}};
+       "executor 'slurm' is not supported yet"}};
   for (const std::string key :
        {"metrics", "metricConstraints", "parameterConstraints", "warmStart",
         "resumePreviousJobId"}) {
     cases.push_back({key + ": a", key + " is not supported yet; "});
-  }
-  for (const std::string key :
-       {"function", "source", "environment", "image", "inputs", "replicas"}) {
-    cases.push_back({WithJob(key + ": a"), key + " is not supported yet; "});
   }
   ExpectErrors(cases);
 }

@@ -3,16 +3,20 @@
 #ifndef KRIGER_TESTS_CONFIG_LOADING_H_
 #define KRIGER_TESTS_CONFIG_LOADING_H_
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
 #include "absl/strings/str_join.h"
 #include "config/config.h"
 #include "gtest/gtest.h"
+#include "os/files.h"
 #include "support/proto.h"
 #include "support/status.h"
 
 namespace kriger::test {
+
+using List = std::vector<std::string>;
 
 inline absl::StatusOr<config::Loaded> LoadText(
     const std::string& text, config::Overrides overrides = {}) {
@@ -54,6 +58,49 @@ inline ::testing::AssertionResult Has(const std::string& text,
   }
   return ::testing::AssertionFailure()
          << "\n  wanted: " << part << "\n  in:     " << text;
+}
+
+struct Case {
+  std::string text;
+  std::string error;
+};
+
+// Each text has one fault, which must not cause further errors.
+inline void ExpectErrors(const std::vector<Case>& cases) {
+  for (const auto& [text, error] : cases) {
+    const std::string errors = ErrorsOf(text);
+    EXPECT_TRUE(Has(errors, error)) << "\n  from:   " << text.substr(0, 200);
+    EXPECT_EQ(std::ranges::count(errors, '\n'), 0) << errors;
+  }
+}
+
+// What `kriger validate` prints loads back as the same config.
+inline void ExpectRoundTrip(const v1::StudyConfig& config,
+                            const std::string& folder = "/elsewhere") {
+  for (const std::string& text :
+       {config::ToYaml(config), config::ToJson(config)}) {
+    const auto loaded = config::Load({text, "copy", folder});
+    ASSERT_OK(loaded) << text;
+    ASSERT_EQ(loaded->config.DebugString(), config.DebugString()) << text;
+  }
+}
+
+// The config's job, without the defaults that every job has.
+inline v1::JobSpec JobOf(const std::string& text,
+                         const config::Overrides& overrides = {}) {
+  const v1::StudyConfig config = ConfigOf(text, overrides);
+  ExpectRoundTrip(config);
+  v1::JobSpec job = config.job();
+  job.clear_grace_period();
+  job.clear_executor();
+  if (job.retries() == 2) job.clear_retries();
+  return job;
+}
+
+// Writes a file, and the folders that it needs.
+inline void WriteFile(const std::string& path, const std::string& text = "") {
+  ASSERT_OK(os::MakeDirectories(os::ParentPath(path)));
+  ASSERT_OK(os::ReplaceFile(path, text, os::Durability::kSurvivesKill));
 }
 
 template <typename Message>

@@ -1,4 +1,4 @@
-// AI Platform's files, paths, and what the command line overrides.
+// The shapes of a file, paths, and what the command line overrides.
 
 #include <filesystem>
 
@@ -10,8 +10,6 @@
 namespace kriger::test {
 namespace {
 
-using List = std::vector<std::string>;
-
 TEST(Shapes, WrappersMayBeLeftOut) {
   const std::string block =
       "{maxTrials: 3, params: [{parameterName: x, type: BOOLEAN}]}";
@@ -22,42 +20,6 @@ TEST(Shapes, WrappersMayBeLeftOut) {
   EXPECT_EQ(
       ConfigOf("trainingInput: {hyperparameters: " + block + "}").DebugString(),
       bare.DebugString());
-}
-
-TEST(Shapes, AWholeAiPlatformJob) {
-  const std::string text = R"(jobId: census_7
-labels: {team: ads, run: 007}
-trainingInput:
-  scaleTier: CUSTOM
-  masterConfig: {acceleratorConfig: {count: 1}, imageUri: example/trainer}
-  workerCount:
-  jobDir: out
-  args: [--epochs, 10]
-  pythonModule: trainer.task
-  scheduling: {maxRunningTime: 7200s, priority: 1}
-)";
-  const config::Overrides command = {.command = {"python", "task.py"}};
-  const v1::StudyConfig config = ConfigOf(text, command);
-  EXPECT_EQ(config.name(), "census_7");
-  EXPECT_EQ(config.labels().at("run"), "007");
-  ExpectProto(config.job(), R"(
-    command: ["python", "task.py"]
-    args: ["--epochs", "10", "--job-dir={trial.dir}"]
-    convention: "ai-platform" arg_style: EQUALS working_dir: "/current"
-    output_uri: "/project/out" timeout { seconds: 7200 }
-    grace_period { seconds: 10 } retries: 2 executor { type: "local" })");
-  EXPECT_EQ(WarningsOf(text, command),
-            "c.yaml:4:3: warning: AI Platform's scaleTier, "
-            "masterConfig.acceleratorConfig, scheduling.priority have no "
-            "effect here; job.resources says what a trial needs\n"
-            "c.yaml:5:49: warning: masterConfig.imageUri is not supported yet; "
-            "the command runs instead\n"
-            "c.yaml:9:3: warning: pythonModule is not supported yet; the "
-            "command runs instead");
-  EXPECT_TRUE(
-      Has(ErrorsOf(text),
-          "c.yaml:5:49: error: masterConfig.imageUri is not supported yet"));
-  EXPECT_TRUE(Has(ErrorsOf(text), "`-- python -m trainer.task`"));
 }
 
 TEST(Shapes, WithoutParametersThereIsNoObjectiveOrBudget) {

@@ -6,15 +6,6 @@
 namespace kriger::test {
 namespace {
 
-void ExpectRoundTrip(const v1::StudyConfig& config) {
-  for (const std::string& text :
-       {config::ToYaml(config), config::ToJson(config)}) {
-    const auto loaded = config::Load({text, "copy", "/elsewhere"});
-    ASSERT_OK(loaded) << text;
-    ASSERT_EQ(loaded->config.DebugString(), config.DebugString()) << text;
-  }
-}
-
 // A valid config with `text` wherever any text may be.
 v1::StudyConfig ConfigWith(const std::string& text) {
   v1::StudyConfig config;

@@ -1,0 +1,148 @@
+#include "config/assignment.h"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/strip.h"
+#include "base/text.h"
+#include "config/keys.h"
+#include "config/parser.h"
+#include "config/shorthands.h"
+#include "kriger/v1/config.pb.h"
+#include "study/validation_parts.h"
+
+namespace kriger::config {
+namespace {
+
+constexpr int kMaxSteps = 16;
+
+// Takes the next step off `path`: "a" from "a.b" or "a[0]", "0" from "[0].b".
+absl::string_view TakeStep(absl::string_view& path) {
+  const bool bracketed = absl::ConsumePrefix(&path, "[");
+  const absl::string_view step =
+      path.substr(0, path.find_first_of(bracketed ? "]" : ".["));
+  path.remove_prefix(step.size());
+  if (bracketed) absl::ConsumePrefix(&path, "]");
+  absl::ConsumePrefix(&path, ".");
+  return step;
+}
+
+// The KEY of KEY=VALUE, without the wrapper that a file may leave out.
+absl::string_view PathOf(absl::string_view assignment) {
+  const absl::string_view path =
+      absl::StripAsciiWhitespace(assignment.substr(0, assignment.find('=')));
+  absl::string_view rest = path;
+  const bool is_wrapped =
+      validation::Fold(TakeStep(rest)) == "traininginput" && !rest.empty();
+  return is_wrapped ? rest : path;
+}
+
+// Walks down the tree, beside the schema, making the levels that are missing.
+class Walker {
+ public:
+  Walker(const Position& at, Diagnostics& diagnostics)
+      : at_(at), diagnostics_(diagnostics) {}
+
+  // The node at `path`, or null after an error.
+  Node* Walk(Node& root, absl::string_view path) {
+    Node* node = &root;
+    const Descriptor* block = v1::StudyConfig::descriptor();
+    for (int steps = 0; node != nullptr && !path.empty(); ++steps) {
+      const absl::string_view key = TakeStep(path);
+      if (key.empty() || steps == kMaxSteps) {
+        diagnostics_.Error(at_,
+                           "this is not a key; write a path such as "
+                           "hyperparameters.maxTrials");
+        return nullptr;
+      }
+      const FieldDescriptor* field = block ? FindField(*block, key) : nullptr;
+      block = field ? field->message_type() : nullptr;
+      node = &Entry(*node, key, KeyMatch::kAnySpelling);
+      if (path.empty()) break;
+      if (field == nullptr) {
+        // A vendor's key has no schema, but its value shows what it is.
+        if (node->is_list() || path[0] == '[') {
+          node = Item(*node, TakeStep(path));
+        }
+        continue;
+      }
+      ExpandShorthand(*node, *field, diagnostics_);
+      if (field->is_map()) {
+        // A name such as model.depth is one key.
+        return &Entry(*node, path[0] == '[' ? TakeStep(path) : path,
+                      KeyMatch::kExact);
+      }
+      if (field->is_repeated()) node = Item(*node, TakeStep(path));
+    }
+    return node;
+  }
+
+ private:
+  Node& Entry(Node& map, absl::string_view key, KeyMatch match) const {
+    if (!map.is_map()) map.Assign(Node::Empty(Node::Kind::kMap, at_));
+    Node* found = match == KeyMatch::kExact ? nullptr : map.Find(key);
+    for (Node& entry : map.children) {
+      if (found == nullptr && entry.key == key) found = &entry;
+    }
+    return found != nullptr ? *found : map.Add(std::string(key), {.at = at_});
+  }
+
+  // An item by its index, or a parameter by its name.
+  Node* Item(Node& list, absl::string_view step) const {
+    list.WrapInList();
+    std::vector<std::string> names;
+    for (Node& item : list.children) {
+      const Node* name = item.FindValue("parameterName");
+      if (name == nullptr) name = item.FindValue("parameterId");
+      if (name != nullptr && name->text == step) return &item;
+      if (name != nullptr) names.push_back(name->text);
+    }
+    const size_t size = list.children.size();
+    if (size_t index = 0; absl::SimpleAtoi(step, &index) && index <= size) {
+      if (index == size) list.children.push_back({.at = at_});
+      return &list.children[index];
+    }
+    diagnostics_.Error(
+        at_, list.key, " has no item ", validation::Quoted(step), "; ",
+        names.empty() ? absl::StrCat("use an index from 0 to ", size)
+                      : validation::Suggest(step, names));
+    return nullptr;
+  }
+
+  const Position at_;
+  Diagnostics& diagnostics_;
+};
+
+}  // namespace
+
+bool AssignsOwnKey(absl::string_view assignment) {
+  absl::string_view path = PathOf(assignment);
+  return FindField(*v1::StudyConfig::descriptor(), TakeStep(path)) != nullptr;
+}
+
+void ApplyAssignment(absl::string_view assignment, const std::string& folder,
+                     Node& root, Diagnostics& diagnostics) {
+  const size_t equals = assignment.find('=');
+  const absl::string_view key =
+      absl::StripAsciiWhitespace(assignment.substr(0, equals));
+  const Position at =
+      diagnostics.AddArgument("--set " + Abbreviate(key, 200), folder);
+  if (equals == absl::string_view::npos || key.empty()) {
+    diagnostics.Error(at,
+                      "this is not KEY=VALUE; write it as in "
+                      "hyperparameters.maxTrials=50");
+    return;
+  }
+  std::optional<Node> value =
+      Parse(assignment.substr(equals + 1), at, diagnostics);
+  if (!value) return;
+  if (Node* node = Walker(at, diagnostics).Walk(root, PathOf(assignment))) {
+    node->Assign(*std::move(value));
+  }
+}
+
+}  // namespace kriger::config
