@@ -2,7 +2,7 @@
 
 import pytest
 
-from speed import launches
+from speed import launches, linear_algebra
 from speed.load import CLIENTS, STEPS, Load, Tally
 from speed.problem import Size, objective
 from speed.report import Findings, summary
@@ -44,6 +44,12 @@ def test_a_completion_is_synced_and_its_sync_is_part_of_the_round(server):
 def test_the_library_has_the_same_objective(settings):
     # The program refuses trials whose values are not its own.
     assert time_library(settings, Size(10, 2)) > 0
+
+
+@pytest.mark.parametrize("path", linear_algebra.supported_paths())
+def test_each_engine_gives_its_four_times(settings, path):
+    seconds = linear_algebra.time_engine(settings, path, points=200)
+    assert [part > 0 for part in seconds] == [True] * 4
 
 
 def test_launched_trials_have_the_same_objective(server):
