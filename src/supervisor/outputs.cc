@@ -7,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
+#include "os/folder.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
 
@@ -24,35 +25,58 @@ bool IsTrialFolder(const std::string& path, const std::string& trial_dir) {
 
 }  // namespace
 
-absl::Status CollectOutputs(bool succeeded, absl::Time since,
-                            Attempt& attempt) {
-  const internal::Launch& launch = attempt.launch;
+OutputCollector::OutputCollector(Attempt& attempt)
+    : attempt_(attempt), trial_dir_(RealPath(attempt.launch.trial_dir())) {
+  NoteCopies(attempt.launch.output_dir(), trial_dir_);
+}
+
+void OutputCollector::NoteCopies(const std::string& from,
+                                 const std::string& to) {
+  for (const std::string& name : os::ListFolder(to)) {
+    const std::string source = os::ResolvePath(from, name);
+    const std::string copy = os::ResolvePath(to, name);
+    const std::optional<struct stat> old = Inspect(source);
+    const std::optional<struct stat> info = Inspect(copy);
+    if (!old || !info) continue;
+    if (S_ISDIR(info->st_mode)) {
+      NoteCopies(source, copy);
+    } else if (S_ISLNK(info->st_mode)
+                   ? HaveSameContents(source, copy)
+                   : old->st_size == info->st_size &&
+                         absl::TimeFromTimespec(old->st_mtim) ==
+                             absl::TimeFromTimespec(info->st_mtim)) {
+      copies_[copy] = absl::TimeFromTimespec(info->st_ctim);
+    }
+  }
+}
+
+absl::Status OutputCollector::Collect(bool succeeded) const {
+  const internal::Launch& launch = attempt_.launch;
   const std::string from = RealPath(launch.output_dir());
-  const std::string to = RealPath(launch.trial_dir());
-  if (from == to) return absl::OkStatus();
+  if (from == trial_dir_) return absl::OkStatus();
   if (!os::Exists(from)) {
-    attempt.log.Event(absl::StrCat("there is nothing to collect: ",
-                                   launch.output_dir(), " does not exist"));
+    attempt_.log.Event(absl::StrCat("there is nothing to collect: ",
+                                    launch.output_dir(), " does not exist"));
     return absl::OkStatus();
   }
-  const Activity activity("collecting the outputs", attempt);
+  const Activity activity("collecting the outputs", attempt_);
   const bool is_private = launch.has_workspace() &&
                           IsWithin(from, RealPath(launch.workspace().folder()));
-  const auto skips = [&to](const std::string& path) {
-    return path.ends_with("/__pycache__") || IsTrialFolder(path, to);
+  const auto skips = [this](const std::string& path) {
+    return path.ends_with("/__pycache__") || IsTrialFolder(path, trial_dir_);
   };
-  // What is older is an earlier attempt's copy, unless it is a whole folder.
-  const auto protects = [since](const std::string& path) {
+  const auto protects = [this](const std::string& path) {
+    const auto copy = copies_.find(path);
     const std::optional<struct stat> info = Inspect(path);
-    return info && (S_ISDIR(info->st_mode) ||
-                    absl::TimeFromTimespec(info->st_ctim) >= since);
+    return copy == copies_.end() || !info ||
+           copy->second != absl::TimeFromTimespec(info->st_ctim);
   };
   const Transfer transfer{.mode = succeeded && is_private
                                       ? Transfer::Mode::kMove
                                       : Transfer::Mode::kCopy,
                           .skips = skips,
                           .protects = protects};
-  return transfer.Run(from, to);
+  return transfer.Run(from, trial_dir_);
 }
 
 absl::Status Upload(Attempt& attempt) {

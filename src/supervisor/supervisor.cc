@@ -30,7 +30,7 @@ class Supervisor {
 
   void Run() {
     Exit exit = RunAttempt();
-    if (!started_at_) LogWhyNotStarted(exit);
+    if (!has_run_) LogWhyNotStarted(exit);
     fixtures_.Remove();
     HandleOutputs(exit);
     RecordExit(exit);
@@ -75,11 +75,11 @@ class Supervisor {
     Ports ports;
     ASSIGN_OR_RETURN(std::vector<Member> members, MembersOf(attempt_, ports));
     ASSIGN_OR_RETURN(MetricSources sources, OpenSources());
-    const absl::Time start = FileTimeNow();
+    if (!launch_.output_dir().empty()) collector_.emplace(attempt_);
     ASSIGN_OR_RETURN(
         Exit exit,
         Crew::ForTrial(std::move(members), std::move(sources), attempt_).Run());
-    started_at_ = start;
+    has_run_ = true;
     if (exit.cause() == Exit::ENDED && !Succeeded(exit) &&
         IsOutOfRoom(exit.detail())) {
       exit.set_cause(Exit::DISK_FULL);
@@ -125,8 +125,8 @@ class Supervisor {
   }
 
   void HandleOutputs(Exit& exit) {
-    if (started_at_ && !launch_.output_dir().empty()) {
-      Note(CollectOutputs(Succeeded(exit), *started_at_, attempt_), exit);
+    if (has_run_ && collector_) {
+      Note(collector_->Collect(Succeeded(exit)), exit);
     }
     if (launch_.has_workspace()) {
       Note(CloseWorkspace(launch_.workspace()), exit);
@@ -134,7 +134,7 @@ class Supervisor {
     if (!launch_.model_dir().empty()) {
       exit.set_has_model(HasFiles(launch_.model_dir()));
     }
-    if (started_at_ && launch_.has_upload() && Note(Upload(attempt_), exit)) {
+    if (has_run_ && launch_.has_upload() && Note(Upload(attempt_), exit)) {
       exit.set_uploaded_to(launch_.upload_uri());
       attempt_.log.Event("uploaded to " + launch_.upload_uri());
     }
@@ -166,8 +166,9 @@ class Supervisor {
   Attempt attempt_;
   const internal::Launch& launch_ = attempt_.launch;
   Fixtures fixtures_{launch_};
-  // Of the command, once it has run.
-  std::optional<absl::Time> started_at_;
+  std::optional<OutputCollector> collector_;
+  // Whether the command was started.
+  bool has_run_ = false;
 };
 
 }  // namespace

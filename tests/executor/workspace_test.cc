@@ -137,11 +137,12 @@ TEST_P(ExecutorConformance, OutputsAreCopiedOnFailureAndMovedOnSuccess) {
   EXPECT_THAT(run("true"), HasSubstr("/out does not exist"));
   run("mkdir out; echo 1 >out/m; false");
   EXPECT_EQ(Shell(Contents("trials")), "./1/kept/out/m:1 ./1/m:1 ");
-  // Files' times are coarse.
-  Shell("sleep 0.05");
-  run("echo 2 >>out/m; echo out >out/both; echo direct >../1/both");
+  Shell("echo user >trials/1/old");
+  run("echo 2 >>out/m; echo out | tee out/both out/old; echo direct "
+      ">../1/both");
   EXPECT_EQ(Shell(Contents("trials")),
-            "./1/both:out ./1/both~:direct ./1/m:1 ./1/m:2 ");
+            "./1/both:out ./1/both~:direct ./1/m:1 ./1/m:2 ./1/old:out "
+            "./1/old~:user ");
 }
 
 TEST_P(ExecutorConformance, TheOutputFolderMayBeTheWorkingFolder) {

@@ -49,8 +49,9 @@ class Pace {
 // The search outside the trial's folders costs a small share of its run time,
 // so that short trials stay cheap beside a vast folder.
 int64_t SearchBudget(absl::Duration run_time) {
-  return std::min<int64_t>(200 + 30 * absl::ToInt64Milliseconds(run_time),
-                           2000000);
+  // No library that writes event files has even loaded by then.
+  if (run_time < absl::Milliseconds(50)) return 0;
+  return std::min<int64_t>(30 * absl::ToInt64Milliseconds(run_time), 2000000);
 }
 
 class EventFiles final : public MetricSource {
