@@ -16,16 +16,18 @@ namespace kriger::job {
 namespace {
 
 Placeholders PlaceholdersFor(const v1::HyperparameterSpec& space,
-                             const ParamMap& params, const v1::Trial& trial) {
+                             const ParamMap& params, const v1::Trial& trial,
+                             const CommandExtras& extras) {
   std::map<std::string, std::string> values = {
       {"trial.dir", trial.directory()},
       {"trial.id", absl::StrCat(trial.id())},
       {"trial.seed", absl::StrCat(trial.seed())}};
+  values.insert(extras.placeholders.begin(), extras.placeholders.end());
   for (const auto& [name, value] : params) values[name] = ValueText(value);
   // An inactive parameter is replaced by nothing.
   for (const auto& spec : space.params())
     values.try_emplace(spec.parameter_name());
-  return Placeholders(std::move(values));
+  return Placeholders(std::move(values), extras.word_lists);
 }
 
 // Whether the word after `words` is the script of a shell's -c.
@@ -56,20 +58,23 @@ struct Parts {
   std::vector<std::string> appended;
 };
 
-Parts ExpandParts(const v1::StudyConfig& config, const v1::Trial& trial) {
+Parts ExpandParts(const v1::StudyConfig& config, const v1::Trial& trial,
+                  const CommandExtras& extras) {
   const v1::JobSpec& job = config.job();
   ParamMap params = AllParams(job, trial);
   Placeholders placeholders =
-      PlaceholdersFor(config.hyperparameters(), params, trial);
+      PlaceholdersFor(config.hyperparameters(), params, trial, extras);
   Parts parts;
   parts.script = placeholders.ExpandScript(
       absl::StripTrailingAsciiWhitespace(job.shell_command()));
   for (const auto* list : {&job.command(), &job.args()}) {
     for (const std::string& word : *list) {
       parts.ends_in_script = ScriptFollows(parts.words);
-      parts.words.push_back(parts.ends_in_script
-                                ? placeholders.ExpandScript(word)
-                                : placeholders.Expand(word));
+      if (parts.ends_in_script) {
+        parts.words.push_back(placeholders.ExpandScript(word));
+      } else {
+        placeholders.Expand(word, parts.words);
+      }
     }
   }
   for (const std::string& name : placeholders.used()) params.erase(name);
@@ -89,8 +94,8 @@ ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial) {
 
 std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
                                       const v1::Trial& trial,
-                                      const std::string& setup_shell) {
-  Parts parts = ExpandParts(config, trial);
+                                      const CommandExtras& extras) {
+  Parts parts = ExpandParts(config, trial, extras);
   std::vector<std::string> words = std::move(parts.words);
   // A shell takes the word after its script for $0, and leaves it out of "$@".
   if (parts.ends_in_script && !parts.appended.empty() &&
@@ -107,7 +112,7 @@ std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
   }
   if (parts.setup.empty()) return {"sh", "-c", line};
   // A failing setup line ends the trial; the command runs as it would alone.
-  return {setup_shell, "-c",
+  return {extras.setup_shell, "-c",
           absl::StrCat("set -e\n", parts.setup, "\nset +e\n", line)};
 }
 
@@ -120,7 +125,7 @@ std::optional<std::string> CommandWarning(const v1::StudyConfig& config,
   constexpr absl::string_view kMend =
       ": put {NAME} where each belongs, or read KRIGER_PARAMS and set "
       "job.argStyle to NONE";
-  const Parts parts = ExpandParts(config, trial);
+  const Parts parts = ExpandParts(config, trial, {});
   if (parts.appended.empty()) return std::nullopt;
   if (parts.ends_in_script &&
       !RE2::PartialMatch(parts.words.back(), *kReadsArguments)) {

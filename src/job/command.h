@@ -1,6 +1,7 @@
 #ifndef KRIGER_JOB_COMMAND_H_
 #define KRIGER_JOB_COMMAND_H_
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,12 +15,21 @@ namespace kriger::job {
 // The trial's own parameters, and the job's fixed ones that it does not set.
 ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial);
 
+struct CommandExtras {
+  // For a job that has a setup.
+  std::string setup_shell = "sh";
+  // Beside the parameters and the trial's own.
+  std::map<std::string, std::string> placeholders;
+  // Variables that hold several quoted words. A shell would not honour their
+  // quotes, so $NAME is replaced by the words themselves.
+  std::map<std::string, std::vector<std::string>> word_lists;
+};
+
 // What the trial runs: the job's setup, command and args with their
-// placeholders replaced, and then the other parameters. `setup_shell` is the
-// shell for a job that has a setup.
+// placeholders replaced, and then the other parameters.
 std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
                                       const v1::Trial& trial,
-                                      const std::string& setup_shell);
+                                      const CommandExtras& extras = {});
 
 // Why the trial's parameters would probably not reach the training script, so
 // that the study would tune nothing.

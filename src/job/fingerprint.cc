@@ -61,6 +61,13 @@ class CodeFiles {
     return absl::StrFormat("%016x", hash);
   }
 
+  std::vector<std::string> Paths() const {
+    std::vector<std::string> paths;
+    paths.reserve(digests_.size());
+    for (const auto& [path, digest] : digests_) paths.push_back(path);
+    return paths;
+  }
+
  private:
   void AddScript(const std::string& path, bool must_be_executable) {
     struct stat info;
@@ -130,14 +137,13 @@ class CodeFiles {
   std::map<std::string, uint64_t> digests_;
 };
 
-}  // namespace
-
-std::string CodeFingerprint(const v1::JobSpec& job) {
+CodeFiles FindCode(const v1::JobSpec& job) {
   CodeFiles files(job.working_dir());
   files.AddShellLines(job.setup());
   files.AddShellLines(job.shell_command());
   std::vector<std::string> words(job.command().begin(), job.command().end());
   words.insert(words.end(), job.args().begin(), job.args().end());
+  if (job.has_entrypoint()) files.AddCommand({"./" + job.entrypoint().file()});
   files.AddCommand(words);
   // A list may hold a whole script: [sh, -c, "python train.py"].
   for (size_t i = 1; i < words.size(); ++i) {
@@ -145,7 +151,17 @@ std::string CodeFingerprint(const v1::JobSpec& job) {
       files.AddShellLines(words[i]);
     }
   }
-  return files.Fingerprint();
+  return files;
+}
+
+}  // namespace
+
+std::string CodeFingerprint(const v1::JobSpec& job) {
+  return FindCode(job).Fingerprint();
+}
+
+std::vector<std::string> CodePaths(const v1::JobSpec& job) {
+  return FindCode(job).Paths();
 }
 
 }  // namespace kriger::job

@@ -2,6 +2,7 @@
 #define KRIGER_JOB_FINGERPRINT_H_
 
 #include <string>
+#include <vector>
 
 #include "kriger/v1/config.pb.h"
 
@@ -12,6 +13,9 @@ namespace kriger::job {
 // checkpoints and installed packages are left out, so a trial's own output
 // never changes it.
 std::string CodeFingerprint(const v1::JobSpec& job);
+
+// The files that it covers.
+std::vector<std::string> CodePaths(const v1::JobSpec& job);
 
 }  // namespace kriger::job
 

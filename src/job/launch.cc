@@ -5,40 +5,148 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "base/text.h"
+#include "job/cluster.h"
 #include "job/command.h"
+#include "job/conventions/conventions.h"
+#include "job/launch_draft.h"
+#include "job/locations.h"
+#include "job/python_environment.h"
+#include "job/trial_files.h"
+#include "os/files.h"
 #include "study/values.h"
 
 namespace kriger::job {
 namespace {
 
-void AddKrigerVariables(const v1::JobSpec& job, const v1::Trial& trial,
-                        const Surroundings& surroundings,
-                        os::Environment& environment) {
-  environment["KRIGER_PARAMS"] = ParamsJson(AllParams(job, trial));
+void RenameParameters(LaunchDraft& draft) {
+  ParamMap& params = *draft.trial.mutable_params();
+  ParamMap renamed;
+  for (auto& spec : *draft.config.mutable_hyperparameters()->mutable_params()) {
+    if (spec.passed_as().empty()) continue;
+    if (const auto found = params.find(spec.parameter_name());
+        found != params.end()) {
+      renamed[spec.passed_as()] = found->second;
+      params.erase(found);
+    }
+    spec.set_parameter_name(spec.passed_as());
+    spec.clear_passed_as();
+  }
+  params.insert(renamed.begin(), renamed.end());
+}
+
+// Lets a script that is told to read a bucket read the folder that stands for
+// it.
+void UseLocalFolders(LaunchDraft& draft) {
+  const UriMap& uris = draft.plan.local_uris();
+  if (uris.empty()) return;
+  UriMap plain_uris;
+  for (const auto& [prefix, folder] : uris) {
+    if (ShellQuote(folder) == folder) plain_uris[prefix] = folder;
+  }
+  const auto rewrite_process = [&](auto& spec) {
+    for (auto* words : {spec.mutable_command(), spec.mutable_args()}) {
+      for (std::string& word : *words) word = RewriteUris(word, uris);
+    }
+    spec.set_shell_command(RewriteUris(spec.shell_command(), plain_uris));
+    for (auto& [name, value] : *spec.mutable_env()) {
+      value = RewriteUris(value, uris);
+    }
+  };
+  v1::JobSpec& job = *draft.config.mutable_job();
+  rewrite_process(job);
+  std::ranges::for_each(*job.mutable_worker_pools(), rewrite_process);
+  for (auto* params :
+       {job.mutable_fixed_params(), draft.trial.mutable_params()}) {
+    for (auto& [name, value] : *params) {
+      if (!value.has_string_value()) continue;
+      value.set_string_value(ToUtf8(RewriteUris(value.string_value(), uris)));
+    }
+  }
+}
+
+void AddKrigerVariables(const Surroundings& surroundings, LaunchDraft& draft) {
+  const v1::Trial& trial = draft.trial;
+  os::Environment& environment = draft.environment;
+  environment["KRIGER_PARAMS"] = ParamsJson(AllParams(draft.job(), trial));
   environment["KRIGER_TRIAL_DIR"] = trial.directory();
   environment["KRIGER_TRIAL_ID"] = absl::StrCat(trial.id());
   environment["KRIGER_TRIAL_NAME"] = trial.name();
   environment["KRIGER_TRIAL_SEED"] = absl::StrCat(trial.seed());
   environment["KRIGER_REPORT_ADDRESS"] = surroundings.report_address;
   environment["KRIGER_REPORT_TOKEN"] = surroundings.report_token;
-  if (!os::FindProgram("kriger", environment, job.working_dir())) {
+  // hypertune reads these, and works under every convention.
+  environment["CLOUD_ML_JOB_ID"] = draft.config.name();
+  environment["CLOUD_ML_TRIAL_ID"] = absl::StrCat(trial.id());
+  environment["CLOUD_ML_HP_METRIC_TAG"] =
+      draft.config.hyperparameters().hyperparameter_metric_tag();
+  if (!os::FindProgram("kriger", environment, draft.launch.working_dir())) {
     const auto path = environment.try_emplace("PATH", "/bin:/usr/bin").first;
     absl::StrAppend(&path->second, ":", surroundings.program_dir);
   }
 }
 
-void AddAiPlatformVariables(const v1::StudyConfig& config,
-                            const v1::Trial& trial,
-                            os::Environment& environment) {
-  environment["CLOUD_ML_JOB_ID"] = config.name();
-  environment["CLOUD_ML_TRIAL_ID"] = absl::StrCat(trial.id());
-  environment["CLOUD_ML_HP_METRIC_TAG"] =
-      config.hyperparameters().hyperparameter_metric_tag();
+void FollowConvention(LaunchDraft& draft) {
+  const std::string& name = draft.job().convention();
+  if (name == "vertex") {
+    FollowVertex(draft);
+  } else if (name == "pai") {
+    FollowPai(draft);
+  } else if (name == "ubiops") {
+    FollowUbiOps(draft);
+  } else if (name == "oci") {
+    FollowOci(draft);
+  } else {
+    FollowAiPlatform(draft);
+  }
+  // The job's own values win, but for the search paths that have been added to.
+  for (const auto& [variable, value] : draft.job().env()) {
+    if (variable != "PATH" && variable != "PYTHONPATH") {
+      draft.environment[variable] = value;
+    }
+  }
+  if (!draft.job().function().empty()) RunFunction(draft);
+  if (draft.job().has_entrypoint()) RunEntrypoint(draft);
+}
+
+void AddCommand(LaunchDraft& draft) {
+  // `source`, `conda activate` and `module` all expect bash.
+  if (!draft.job().setup().empty() &&
+      os::FindProgram("bash", draft.environment, draft.launch.working_dir())) {
+    draft.extras.setup_shell = "bash";
+  }
+  for (std::string& word :
+       BuildCommand(draft.config, draft.trial, draft.extras)) {
+    draft.launch.add_command(std::move(word));
+  }
+  for (std::string& entry : os::EnvironmentEntries(draft.environment)) {
+    draft.launch.add_environment(std::move(entry));
+  }
 }
 
 int ParallelTrials(const v1::HyperparameterSpec& spec) {
   const int budget = spec.has_max_trials() ? spec.max_trials() : INT_MAX;
   return std::max(1, std::min(spec.max_parallel_trials(), budget));
+}
+
+void AddSupervision(const Surroundings& surroundings, LaunchDraft& draft) {
+  const v1::JobSpec& job = draft.job();
+  internal::Launch& launch = draft.launch;
+  launch.set_attempt_id(surroundings.attempt_id);
+  launch.set_attempt_number(draft.trial.attempts_size());
+  launch.set_preparation_round(surroundings.preparation_round);
+  launch.set_trial_dir(draft.trial.directory());
+  launch.set_log_path(surroundings.log_path);
+  launch.set_image(job.image());
+  if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
+  *launch.mutable_grace_period() = job.grace_period();
+  *launch.mutable_metric_patterns() = job.metric_patterns();
+  const v1::HyperparameterSpec& spec = draft.config.hyperparameters();
+  if (!spec.hyperparameter_metric_tag().empty()) {
+    launch.add_wanted_metrics(spec.hyperparameter_metric_tag());
+  }
+  launch.set_parallel_trials(ParallelTrials(spec));
 }
 
 }  // namespace
@@ -47,7 +155,9 @@ os::Environment InheritedEnvironment(os::Environment submitted) {
   std::erase_if(submitted, [](const auto& variable) {
     const std::string& name = variable.first;
     return name == "KRIGER_ADDRESS" || name == "KRIGER_TOKEN" ||
-           name == "KRIGER_ATTEMPT_ID" || name.starts_with("KRIGER_REPORT_");
+           name == "KRIGER_ATTEMPT_ID" || name.starts_with("KRIGER_REPORT_") ||
+           name.starts_with("KRIGER_INPUT_") || name == "TF_CONFIG" ||
+           name == "CLUSTER_SPEC";
   });
   return submitted;
 }
@@ -65,42 +175,42 @@ absl::Status CheckSecrets(const v1::JobSpec& job,
   return absl::OkStatus();
 }
 
-internal::Launch MakeLaunch(const v1::StudyConfig& config,
-                            const v1::Trial& trial, Surroundings surroundings) {
-  const v1::JobSpec& job = config.job();
-  os::Environment environment = std::move(surroundings.environment);
-  environment["PWD"] = job.working_dir();
-  // Metrics in the log must arrive while the trial runs.
-  environment["PYTHONUNBUFFERED"] = "1";
-  for (const auto& [name, value] : job.env()) environment[name] = value;
-  AddKrigerVariables(job, trial, surroundings, environment);
-  AddAiPlatformVariables(config, trial, environment);
+std::string WorkspaceFolder(const std::string& study_uid,
+                            const std::string& trial_dir, int64_t trial_id) {
+  return JoinLocation(
+      os::ParentPath(trial_dir),
+      absl::StrCat(".kriger-work-", study_uid.substr(0, 8), "-", trial_id));
+}
 
-  internal::Launch launch;
-  // `source`, `conda activate` and `module` all expect bash.
-  const bool has_bash = !job.setup().empty() &&
-                        os::FindProgram("bash", environment, job.working_dir());
-  for (std::string& word :
-       BuildCommand(config, trial, has_bash ? "bash" : "sh")) {
-    launch.add_command(std::move(word));
+absl::StatusOr<internal::Launch> MakeLaunch(const v1::StudyConfig& config,
+                                            const v1::Trial& trial,
+                                            Surroundings surroundings) {
+  LaunchDraft draft{.config = config,
+                    .trial = trial,
+                    .plan = std::move(surroundings.plan),
+                    .plan_folder = surroundings.plan_folder,
+                    .cache_folder = surroundings.cache_folder,
+                    .environment = std::move(surroundings.environment)};
+  RenameParameters(draft);
+  UseLocalFolders(draft);
+  AddWorkspace(
+      WorkspaceFolder(surroundings.study_uid, trial.directory(), trial.id()),
+      draft);
+  draft.environment["PWD"] = draft.launch.working_dir();
+  // Metrics in the log must arrive while the trial runs.
+  draft.environment["PYTHONUNBUFFERED"] = "1";
+  for (const auto& [name, value] : draft.job().env()) {
+    draft.environment[name] = value;
   }
-  for (std::string& entry : os::EnvironmentEntries(environment)) {
-    launch.add_environment(std::move(entry));
-  }
-  launch.set_attempt_id(surroundings.attempt_id);
-  launch.set_working_dir(job.working_dir());
-  launch.set_trial_dir(trial.directory());
-  launch.set_log_path(surroundings.log_path);
-  if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
-  *launch.mutable_grace_period() = job.grace_period();
-  *launch.mutable_metric_patterns() = job.metric_patterns();
-  *launch.mutable_resources() = job.resources();
-  const v1::HyperparameterSpec& spec = config.hyperparameters();
-  if (!spec.hyperparameter_metric_tag().empty()) {
-    launch.add_wanted_metrics(spec.hyperparameter_metric_tag());
-  }
-  launch.set_parallel_trials(ParallelTrials(spec));
-  return launch;
+  AddPythonEnvironment(draft);
+  RETURN_IF_ERROR(AddInputs(draft));
+  RETURN_IF_ERROR(AddOutputs(surroundings.upload_uri, draft));
+  FollowConvention(draft);
+  AddKrigerVariables(surroundings, draft);
+  AddCommand(draft);
+  AddReplicas(draft);
+  AddSupervision(surroundings, draft);
+  return std::move(draft.launch);
 }
 
 }  // namespace kriger::job

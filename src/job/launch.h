@@ -3,10 +3,14 @@
 #ifndef KRIGER_JOB_LAUNCH_H_
 #define KRIGER_JOB_LAUNCH_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "job/plan_folder.h"
 #include "kriger/internal/attempt.pb.h"
+#include "kriger/internal/plan.pb.h"
 #include "kriger/v1/config.pb.h"
 #include "kriger/v1/study.pb.h"
 #include "os/environment.h"
@@ -23,6 +27,14 @@ struct Surroundings {
   std::string report_token;
   std::string attempt_id;
   std::string log_path;
+  std::string study_uid;
+  internal::JobPlan plan;
+  PlanFolder plan_folder;
+  // Where environments are built and inputs fetched to.
+  std::string cache_folder;
+  std::string preparation_round;
+  // Where the trial's folder is uploaded to, if anywhere.
+  std::string upload_uri;
 };
 
 // The submitter's environment without Kriger's credentials, and without what
@@ -33,9 +45,16 @@ os::Environment InheritedEnvironment(os::Environment submitted);
 absl::Status CheckSecrets(const v1::JobSpec& job,
                           const os::Environment& environment);
 
-// `config` is normalized and has a working folder; `trial` has its own folder.
-internal::Launch MakeLaunch(const v1::StudyConfig& config,
-                            const v1::Trial& trial, Surroundings surroundings);
+// Where a trial with this folder has its private copy of the source: beside it,
+// since its script may clear or upload that.
+std::string WorkspaceFolder(const std::string& study_uid,
+                            const std::string& trial_dir, int64_t trial_id);
+
+// `config` is normalized, and has a working folder unless the plan has a
+// snapshot; `trial` has its own folder.
+absl::StatusOr<internal::Launch> MakeLaunch(const v1::StudyConfig& config,
+                                            const v1::Trial& trial,
+                                            Surroundings surroundings);
 
 }  // namespace kriger::job
 

@@ -1,7 +1,9 @@
 #include "job/placeholders.h"
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "base/text.h"
 #include "job/shell_syntax.h"
 
@@ -18,17 +20,36 @@ const std::string* Placeholders::Consume(absl::string_view& text) {
   return &found->second;
 }
 
-std::string Placeholders::Expand(absl::string_view word) {
-  std::string expanded;
+const Placeholders::Words* Placeholders::ConsumeWordList(
+    absl::string_view& text) const {
+  for (const auto& [name, words] : word_lists_) {
+    if (absl::ConsumePrefix(&text, absl::StrCat("${", name, "}")))
+      return &words;
+    absl::string_view rest = text;
+    if (absl::ConsumePrefix(&rest, "$" + name) &&
+        (rest.empty() || (!absl::ascii_isalnum(rest[0]) && rest[0] != '_'))) {
+      text = rest;
+      return &words;
+    }
+  }
+  return nullptr;
+}
+
+void Placeholders::Expand(absl::string_view word, Words& expanded) {
+  absl::string_view rest = word;
+  if (const Words* words = ConsumeWordList(rest); words && rest.empty()) {
+    expanded.insert(expanded.end(), words->begin(), words->end());
+    return;
+  }
+  std::string& text = expanded.emplace_back();
   while (!word.empty()) {
     if (const std::string* value = Consume(word)) {
-      expanded += *value;
+      text += *value;
     } else {
-      expanded += word.front();
+      text += word.front();
       word.remove_prefix(1);
     }
   }
-  return expanded;
 }
 
 std::string Placeholders::ExpandScript(absl::string_view script) {
@@ -36,23 +57,31 @@ std::string Placeholders::ExpandScript(absl::string_view script) {
   std::string expanded;
   int variables = 0;
   Quoting quoting;
-  while (!script.empty()) {
-    const std::string* value =
-        quoting.ClaimsBrace() ? nullptr : Consume(script);
-    if (value == nullptr) {
-      quoting.Advance(script.front());
-      expanded += script.front();
-      script.remove_prefix(1);
-      continue;
-    }
+  const auto insert = [&](const std::string& value) {
     quoting.Advance('x');
-    if (const std::string quoted = ShellQuote(*value); quoted == *value) {
-      expanded += *value;
+    if (const std::string quoted = ShellQuote(value); quoted == value) {
+      expanded += value;
     } else {
       // A shell does not run what a variable expands to, in any context.
       const std::string variable = absl::StrCat("kriger_value_", ++variables);
       absl::StrAppend(&assignments, variable, "=", quoted, "; ");
       expanded += quoting.Reference(variable);
+    }
+  };
+  while (!script.empty()) {
+    if (const Words* words =
+            quoting.IsPlain() ? ConsumeWordList(script) : nullptr) {
+      for (const std::string& word : *words) {
+        if (&word != &words->front()) expanded += ' ';
+        insert(word);
+      }
+    } else if (const std::string* value =
+                   quoting.ClaimsBrace() ? nullptr : Consume(script)) {
+      insert(*value);
+    } else {
+      quoting.Advance(script.front());
+      expanded += script.front();
+      script.remove_prefix(1);
     }
   }
   return assignments + expanded;

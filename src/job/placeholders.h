@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/string_view.h"
 
@@ -16,14 +17,18 @@ namespace kriger::job {
 // never searched for placeholders itself.
 class Placeholders {
  public:
-  explicit Placeholders(std::map<std::string, std::string> values)
-      : values_(std::move(values)) {}
+  using Words = std::vector<std::string>;
+
+  // Each of `word_lists` replaces its $NAME or ${NAME}, outside quotes.
+  Placeholders(std::map<std::string, std::string> values,
+               std::map<std::string, Words> word_lists)
+      : values_(std::move(values)), word_lists_(std::move(word_lists)) {}
 
   // For one argument of a program.
-  std::string Expand(absl::string_view word);
+  void Expand(absl::string_view word, Words& expanded);
 
   // For text that a shell will run. Whatever the quoting around it, a value
-  // reaches its command unexpanded. ${NAME} is left to the shell.
+  // reaches its command unexpanded. Other variables are left to the shell.
   std::string ExpandScript(absl::string_view script);
 
   // The names that have been replaced so far.
@@ -32,8 +37,10 @@ class Placeholders {
  private:
   // If `text` starts with a placeholder, consumes it and gives its value.
   const std::string* Consume(absl::string_view& text);
+  const Words* ConsumeWordList(absl::string_view& text) const;
 
   std::map<std::string, std::string> values_;
+  std::map<std::string, Words> word_lists_;
   std::set<std::string> used_;
 };
 

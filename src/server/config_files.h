@@ -6,13 +6,14 @@
 
 #include "absl/status/statusor.h"
 #include "kriger/v1/service.pb.h"
+#include "os/home.h"
 
 namespace kriger::server {
 
 // Leaves the request with a normalized config, read from its file if it has
 // one, and gives that config's warnings.
 absl::StatusOr<std::vector<std::string>> ReadConfig(
-    v1::CreateStudyRequest& request);
+    const os::Home& home, v1::CreateStudyRequest& request);
 
 }  // namespace kriger::server
 

@@ -80,6 +80,7 @@ class Service {
     KRIGER_FORWARD(WatchStudy);
     KRIGER_FORWARD(SuggestTrials);
     KRIGER_FORWARD(AddTrial);
+    KRIGER_FORWARD(EnqueueTrials);
     KRIGER_FORWARD(GetTrial);
     KRIGER_FORWARD(ListTrials);
     KRIGER_FORWARD(ListBestTrials);
@@ -90,6 +91,8 @@ class Service {
     KRIGER_FORWARD(RetryTrials);
     KRIGER_FORWARD(DiscardTrials);
     KRIGER_FORWARD(StreamLogs);
+    KRIGER_FORWARD(ListArtifacts);
+    KRIGER_FORWARD(ReadArtifact);
 #undef KRIGER_FORWARD
     Submit(&Stubs::RequestCreateStudy, &Tuner::CreateStudy);
     Submit(&Stubs::RequestPreviewStudy, &Tuner::PreviewStudy);
@@ -182,7 +185,7 @@ class Service {
               Result (Tuner::*method)(const v1::CreateStudyRequest&)) {
     const auto submit = [this,
                          method](v1::CreateStudyRequest request) -> Result {
-      ASSIGN_OR_RETURN(const auto warnings, ReadConfig(request));
+      ASSIGN_OR_RETURN(const auto warnings, ReadConfig(options_.home, request));
       ASSIGN_OR_RETURN(auto response, (tuner_.*method)(request));
       response.mutable_warnings()->Add(warnings.begin(), warnings.end());
       return response;

@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "config/config.h"
 #include "kriger/version.h"
 #include "os/files.h"
 #include "os/log.h"
@@ -22,7 +23,11 @@ absl::Status Serve(const Options& options) {
   ASSIGN_OR_RETURN(const auto lock, HomeLock::Acquire(options.home));
   ASSIGN_OR_RETURN(const std::string program, os::ProgramPath());
   ASSIGN_OR_RETURN(const auto tuner,
-                   tuner::Tuner::Open(options.home, os::ParentPath(program)));
+                   tuner::Tuner::Open(options.home, os::ParentPath(program),
+                                      [&](const os::Environment& environment) {
+                                        return config::LoadSettings(
+                                            environment, options.home);
+                                      }));
   ASSIGN_OR_RETURN(const auto server,
                    GrpcServer::Start({options.home, options.listen, token},
                                      *tuner, *lifetime));

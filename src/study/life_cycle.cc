@@ -144,7 +144,9 @@ void Retry(TrialRecord& record) {
   trial.clear_objective();
   trial.clear_reason();
   trial.clear_step();
+  const std::string plan_id = record.plan_id();
   record.Clear();
+  record.set_plan_id(plan_id);
   record.set_forgotten_attempts(trial.attempts_size());
   *record.mutable_trial() = std::move(trial);
 }

@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "base/proto_time.h"
 #include "base/text.h"
+#include "job/locations.h"
+#include "tuner/study_ending.h"
 
 namespace kriger::tuner {
 namespace {
@@ -49,6 +51,74 @@ void EndOnFullDisk(int64_t id, Draft& draft) {
                         absl::StrCat("the disk was full in ",
                                      kMaxDiskFullAttempts, " attempts"),
                         TrialRecord::MACHINE});
+  }
+}
+
+// What all trials need fails the study, once, and costs it no trial.
+void EndUnprepared(int64_t id, const std::string& detail, Draft& draft) {
+  if (!draft.study().trial(id).record.plan_id().empty()) {
+    draft.EndTrial(id, {v1::Trial::FAILED, detail, TrialRecord::COMMAND});
+    return;
+  }
+  if (draft.study().state() == v1::Study::ACTIVE) {
+    BeginStop(v1::Study::FAILED, detail, draft);
+  }
+  Requeue(detail.substr(0, detail.find('\n')), draft.now(),
+          draft.EditTrial(id));
+}
+
+void NoteOutputs(const Exit& exit, v1::Trial& trial) {
+  if (exit.cause() == Exit::NOT_PREPARED) return;
+  trial.set_output_uri(exit.uploaded_to());
+  const std::string& place =
+      exit.uploaded_to().empty() ? trial.directory() : exit.uploaded_to();
+  trial.set_model_uri(exit.has_model() ? job::JoinLocation(place, "model")
+                                       : place);
+}
+
+void Conclude(int64_t id, const Exit& exit, Draft& draft) {
+  TrialRecord& record = draft.EditTrial(id);
+  if (exit.has_exit_code()) {
+    record.mutable_trial()->mutable_attempts()->rbegin()->set_exit_code(
+        exit.exit_code());
+  }
+  const bool crashed = exit.cause() == Exit::ENDED &&
+                       (exit.has_signal() || exit.exit_code() != 0);
+  if (!EndedByItself(id, exit, draft.study())) {
+    if (crashed) NoteFailureAfterVerdict(Describe(exit), record);
+    if (CarryOutIntent(id, draft)) return;
+  }
+  const auto fail = [&](const std::string& reason, TrialRecord::Blame blame) {
+    draft.EndTrial(id, {v1::Trial::FAILED, reason, blame});
+  };
+  switch (exit.cause()) {
+    case Exit::ENDED:
+      if (crashed) {
+        fail(Describe(exit), TrialRecord::CRASH);
+      } else {
+        draft.EndTrial(id, {v1::Trial::SUCCEEDED});
+      }
+      break;
+    case Exit::TIMED_OUT:
+      fail("timed out: job.timeout is " +
+               absl::FormatDuration(
+                   ToDuration(draft.study().config().job().timeout())),
+           TrialRecord::PARAMETERS);
+      break;
+    case Exit::NOT_STARTED:
+      fail(exit.detail(), TrialRecord::COMMAND);
+      break;
+    case Exit::NOT_PREPARED:
+      EndUnprepared(id, exit.detail(), draft);
+      break;
+    case Exit::DISK_FULL:
+      EndOnFullDisk(id, draft);
+      break;
+    default:
+      // Also a stop whose order a power cut has wiped from the database.
+      LoseAttempt(id,
+                  exit.detail().empty() ? "it was interrupted" : exit.detail(),
+                  draft);
   }
 }
 
@@ -102,45 +172,13 @@ void LoseAttempt(int64_t id, const std::string& how, Draft& draft) {
 }
 
 void EndAttempt(int64_t id, const Exit& exit, Draft& draft) {
-  TrialRecord& record = draft.EditTrial(id);
-  if (exit.has_exit_code()) {
-    record.mutable_trial()->mutable_attempts()->rbegin()->set_exit_code(
-        exit.exit_code());
-  }
-  const bool crashed = exit.cause() == Exit::ENDED &&
-                       (exit.has_signal() || exit.exit_code() != 0);
-  if (!EndedByItself(id, exit, draft.study())) {
-    if (crashed) NoteFailureAfterVerdict(Describe(exit), record);
-    if (CarryOutIntent(id, draft)) return;
-  }
-  const auto fail = [&](const std::string& reason, TrialRecord::Blame blame) {
-    draft.EndTrial(id, {v1::Trial::FAILED, reason, blame});
-  };
-  switch (exit.cause()) {
-    case Exit::ENDED:
-      if (crashed) {
-        fail(Describe(exit), TrialRecord::CRASH);
-      } else {
-        draft.EndTrial(id, {v1::Trial::SUCCEEDED});
-      }
-      break;
-    case Exit::TIMED_OUT:
-      fail("timed out: job.timeout is " +
-               absl::FormatDuration(
-                   ToDuration(draft.study().config().job().timeout())),
-           TrialRecord::PARAMETERS);
-      break;
-    case Exit::NOT_STARTED:
-      fail(exit.detail(), TrialRecord::COMMAND);
-      break;
-    case Exit::DISK_FULL:
-      EndOnFullDisk(id, draft);
-      break;
-    default:
-      // Also a stop whose order a power cut has wiped from the database.
-      LoseAttempt(id,
-                  exit.detail().empty() ? "it was interrupted" : exit.detail(),
-                  draft);
+  Conclude(id, exit, draft);
+  v1::Trial& trial = *draft.EditTrial(id).mutable_trial();
+  NoteOutputs(exit, trial);
+  // The result stands, and the files are still in the trial's folder.
+  if (!exit.output_error().empty()) {
+    absl::StrAppend(trial.mutable_reason(), trial.reason().empty() ? "" : "; ",
+                    exit.output_error());
   }
 }
 

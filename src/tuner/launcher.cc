@@ -9,11 +9,12 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "job/fingerprint.h"
 #include "job/launch.h"
 #include "os/entropy.h"
+#include "os/event_line.h"
 #include "os/files.h"
 #include "tuner/hand_out.h"
+#include "tuner/output_folders.h"
 #include "tuner/study_ending.h"
 #include "tuner/study_files.h"
 
@@ -33,13 +34,14 @@ int64_t LaunchesWanted(const LiveStudy& study) {
           (study.MayMakeTrial() ? study.RemainingTrials() : 0));
 }
 
-// All attempts of a trial share a log, where this line parts them.
-void MarkAttemptInLog(const std::string& path, int attempt) {
-  if (const auto log = os::Open(path, O_WRONLY | O_APPEND); log.ok()) {
-    os::WriteAll(log->get(), absl::StrCat("\n[kriger] attempt ", attempt, "\n"),
-                 path)
-        .IgnoreError();
-  }
+// A failed preparation is tried again after a `resume`, or for a run with its
+// own plan, after a `retry`.
+std::string PreparationRound(const internal::StudyRecord& study,
+                             const TrialRecord& record) {
+  return absl::StrCat(
+      study.study().uid(), " ", study.reactivations(), " ", study.plan_id(),
+      " ", record.plan_id(), " ",
+      record.plan_id().empty() ? 0 : record.forgotten_attempts());
 }
 
 absl::Status ReserveRoom(executor::Executor& executor,
@@ -61,18 +63,55 @@ bool IsWaitForRoom(const absl::Status& status) {
   return status.GetPayload(kNoRoom).has_value();
 }
 
-internal::Launch Launcher::Describe(const v1::StudyConfig& config,
-                                    const std::string& study_uid,
-                                    const TrialRecord& record,
-                                    os::Environment environment) const {
+absl::Status Launcher::Load(Job& job) const {
+  const StudyFiles files(home_, job.study.study().uid());
+  ASSIGN_OR_RETURN(job.environment, files.LoadEnvironment());
+  ASSIGN_OR_RETURN(job.plan, LoadPlan(files, job.study.plan_id()));
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Plan> Launcher::PlanOf(const Job& job,
+                                      const TrialRecord& record) const {
+  return WithRunPlan(job.plan, StudyFiles(home_, job.study.study().uid()),
+                     record.plan_id());
+}
+
+absl::StatusOr<internal::Launch> Launcher::Describe(
+    const Job& job, const TrialRecord& record) const {
+  const std::string& uid = job.study.study().uid();
+  const int64_t id = record.trial().id();
+  ASSIGN_OR_RETURN(Plan plan, PlanOf(job, record));
   return job::MakeLaunch(
-      config, record.trial(),
-      {.environment = std::move(environment),
+      job.config, record.trial(),
+      {.environment = job.environment,
        .program_dir = program_dir_,
        .report_address = "unix:" + home_.socket(),
        .report_token = record.run().token(),
        .attempt_id = record.run().attempt_id(),
-       .log_path = StudyFiles(home_, study_uid).LogPath(record.trial().id())});
+       .log_path = StudyFiles(home_, uid).LogPath(id),
+       .study_uid = uid,
+       .plan = std::move(plan.contents),
+       .plan_folder = plan.folder,
+       .cache_folder = home_.path() + "/cache",
+       .preparation_round = PreparationRound(job.study, record),
+       .upload_uri = TrialUploadUri(job.study, job.config, id)});
+}
+
+absl::StatusOr<internal::Launch> Launcher::Show(const Job& job,
+                                                TrialRecord& record) const {
+  v1::Trial& trial = *record.mutable_trial();
+  trial.set_directory(TrialFolder(job.study, job.config, trial.id()));
+  trial.clear_model_uri();
+  trial.clear_output_uri();
+  ASSIGN_OR_RETURN(const Plan plan, PlanOf(job, record));
+  if (plan.contents.has_snapshot()) {
+    trial.set_code_fingerprint(plan.contents.snapshot().digest());
+    trial.set_source_commit(plan.contents.snapshot().commit());
+  }
+  ASSIGN_OR_RETURN(internal::Launch launch, Describe(job, record));
+  trial.set_working_dir(launch.working_dir());
+  *trial.mutable_command() = launch.command();
+  return launch;
 }
 
 absl::Status Launcher::CheckDisks(const LiveStudy& study) const {
@@ -92,15 +131,14 @@ absl::StatusOr<std::optional<std::string>> Launcher::Reserve(
   auto lock = study.Lock();
   if (LaunchesWanted(study) <= reserved) return std::nullopt;
   RETURN_IF_ERROR(CheckDisks(study));
-  const v1::StudyConfig config = study.config();
+  Job job{study.config(), study.record()};
   lock.unlock();
 
-  ASSIGN_OR_RETURN(os::Environment environment,
-                   StudyFiles(home_, study.uid()).LoadEnvironment());
+  RETURN_IF_ERROR(Load(job));
   TrialRecord blank;
   blank.mutable_run()->set_attempt_id(os::RandomId());
-  RETURN_IF_ERROR(ReserveRoom(
-      executor_, Describe(config, study.uid(), blank, std::move(environment))));
+  ASSIGN_OR_RETURN(const internal::Launch launch, Describe(job, blank));
+  RETURN_IF_ERROR(ReserveRoom(executor_, launch));
   return blank.run().attempt_id();
 }
 
@@ -110,25 +148,20 @@ absl::StatusOr<size_t> Launcher::Commit(
   const int64_t count =
       std::min(std::ssize(attempt_ids), LaunchesWanted(study));
   if (count <= 0) return 0;
-  const v1::StudyConfig config = study.config();
+  Job job{study.config(), study.record()};
   lock.unlock();
 
-  ASSIGN_OR_RETURN(const os::Environment environment,
-                   StudyFiles(home_, study.uid()).LoadEnvironment());
-  const std::string fingerprint = job::CodeFingerprint(config.job());
+  RETURN_IF_ERROR(Load(job));
+  const std::string fingerprint = FingerprintOf(job.plan, job.config.job());
   auto attempt_id = attempt_ids.begin();
   const auto start = [&](const Draft& draft, TrialRecord& record) {
-    StartAttempt(config.job().executor().type(), draft.now(), record);
+    StartAttempt(job.config.job().executor().type(), draft.now(), record);
     record.mutable_run()->set_attempt_id(*attempt_id++);
     record.mutable_run()->set_token(
         absl::StrCat(kAttemptTokenPrefix, os::RandomId()));
-    v1::Trial& trial = *record.mutable_trial();
-    trial.set_directory(
-        TrialFolder(study.record().study().directory(), trial.id()));
-    trial.set_working_dir(config.job().working_dir());
-    trial.set_code_fingerprint(fingerprint);
-    *trial.mutable_command() =
-        Describe(config, study.uid(), record, environment).command();
+    record.mutable_trial()->set_code_fingerprint(fingerprint);
+    // Start meets the same error, and reports it.
+    Show(job, record).IgnoreError();
   };
   ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
                    HandOut(study, {.count = static_cast<int>(count),
@@ -139,16 +172,27 @@ absl::StatusOr<size_t> Launcher::Commit(
 
 absl::Status Launcher::Start(const LiveStudy& study, int64_t id) const {
   RETURN_IF_ERROR(CheckDisks(study));
-  ASSIGN_OR_RETURN(os::Environment environment,
-                   StudyFiles(home_, study.uid()).LoadEnvironment());
-  const TrialRecord& record = study.trial(id).record;
-  const internal::Launch launch =
-      Describe(study.config(), study.uid(), record, std::move(environment));
+  Job job{study.config(), study.record()};
+  RETURN_IF_ERROR(Load(job));
+  ASSIGN_OR_RETURN(const internal::Launch launch,
+                   Describe(job, study.trial(id).record));
   RETURN_IF_ERROR(ReserveRoom(executor_, launch));
-  if (const int attempt = record.trial().attempts_size(); attempt > 1) {
-    MarkAttemptInLog(launch.log_path(), attempt);
-  }
   return executor_.Start(launch);
+}
+
+void Launcher::LogOutcome(const LiveStudy& study, int64_t id) const {
+  const v1::Trial& trial = study.trial(id).record.trial();
+  const std::string path = StudyFiles(home_, study.uid()).LogPath(id);
+  const auto log = os::Open(path, O_WRONLY | O_APPEND);
+  if (!log.ok()) return;
+  const std::string& reason = trial.reason();
+  os::WriteAll(
+      log->get(),
+      os::EventLine(absl::StrCat(
+          "trial ", id, " is ", v1::Trial::State_Name(trial.state()),
+          reason.empty() ? "" : ": ", reason.substr(0, reason.find('\n')))),
+      path)
+      .IgnoreError();
 }
 
 }  // namespace kriger::tuner

@@ -15,6 +15,7 @@
 #include "os/environment.h"
 #include "os/home.h"
 #include "tuner/live_study.h"
+#include "tuner/plans.h"
 
 namespace kriger::tuner {
 
@@ -33,11 +34,21 @@ class Launcher {
         program_dir_(std::move(program_dir)),
         executor_(executor) {}
 
+  // What all of a study's launches are made from.
+  struct Job {
+    v1::StudyConfig config;
+    internal::StudyRecord study;
+    os::Environment environment;
+    Plan plan;
+  };
+
   // The launch of the trial's latest attempt.
-  internal::Launch Describe(const v1::StudyConfig& config,
-                            const std::string& study_uid,
-                            const TrialRecord& record,
-                            os::Environment environment) const;
+  absl::StatusOr<internal::Launch> Describe(const Job& job,
+                                            const TrialRecord& record) const;
+
+  // Sets what clients see of that launch.
+  absl::StatusOr<internal::Launch> Show(const Job& job,
+                                        TrialRecord& record) const;
 
   // Reserves room for a new attempt and gives its id, if the study wants more
   // than the `reserved` that it has. An error says what the study waits for.
@@ -53,7 +64,13 @@ class Launcher {
   // Starts the committed attempt of a trial. Needs the study's lock.
   absl::Status Start(const LiveStudy& study, int64_t id) const;
 
+  // Writes what has become of a trial at the end of its log.
+  void LogOutcome(const LiveStudy& study, int64_t id) const;
+
  private:
+  // Fills in what is kept in the study's files.
+  absl::Status Load(Job& job) const;
+  absl::StatusOr<Plan> PlanOf(const Job& job, const TrialRecord& record) const;
   absl::Status CheckDisks(const LiveStudy& study) const;
 
   const os::Home home_;

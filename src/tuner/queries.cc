@@ -54,6 +54,15 @@ class Page {
   size_t bytes_ = 0;
 };
 
+bool HasLabels(const v1::StudyConfig& config,
+               const v1::ListStudiesRequest& request) {
+  return std::ranges::all_of(request.labels(), [&](const auto& wanted) {
+    const auto found = config.labels().find(wanted.first);
+    return found != config.labels().end() &&
+           (wanted.second.empty() || wanted.second == found->second);
+  });
+}
+
 }  // namespace
 
 absl::StatusOr<v1::Study> Tuner::GetStudy(const v1::GetStudyRequest& request) {
@@ -64,18 +73,20 @@ absl::StatusOr<v1::Study> Tuner::GetStudy(const v1::GetStudyRequest& request) {
 absl::StatusOr<v1::ListStudiesResponse> Tuner::ListStudies(
     const v1::ListStudiesRequest& request) {
   ASSIGN_OR_RETURN(Page page, Page::For(request));
-  ASSIGN_OR_RETURN(const auto studies,
-                   registry_->ListAfter(page.last(), page.room() + 1));
   v1::ListStudiesResponse response;
-  for (const StudyPtr& study : studies) {
+  for (int64_t key = page.last();;) {
+    ASSIGN_OR_RETURN(const auto next, registry_->ListAfter(key, 1));
+    if (next.empty()) return response;
+    LiveStudy& study = *next.front();
+    key = study.key();
+    const auto lock = study.Lock();
+    if (!HasLabels(study.config(), request)) continue;
     if (page.room() == 0) {
       response.set_next_page_token(page.NextToken());
-      break;
+      return response;
     }
-    const auto lock = study->Lock();
-    page.Count(study->key(), *response.add_studies() = study->View());
+    page.Count(key, *response.add_studies() = study.View());
   }
-  return response;
 }
 
 absl::StatusOr<v1::Trial> Tuner::GetTrial(const v1::GetTrialRequest& request) {

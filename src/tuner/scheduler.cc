@@ -41,6 +41,9 @@ absl::Duration StopDelay(const LiveStudy& study, const LiveTrial& trial) {
 void Record(int64_t id, const executor::Progress& progress, Draft& draft) {
   for (const internal::JournalEntry& entry : progress.entries) {
     if (entry.has_report()) draft.AddReport(id, entry.report());
+    if (entry.has_activity()) {
+      draft.EditTrial(id).mutable_trial()->set_reason(entry.activity());
+    }
   }
   if (!progress.entries.empty() && progress.entries.back().has_exit()) {
     EndAttempt(id, progress.entries.back().exit(), draft);
@@ -151,6 +154,7 @@ absl::Status Scheduler::Collect(Watched& watched) {
                                    : Durability::kSurvivesPowerCut));
   watched.has_news = false;
   if (!IsLaunched(study.trial(id).record)) {
+    launcher_.LogOutcome(study, id);
     Release(run.attempt_id());
     return absl::OkStatus();
   }

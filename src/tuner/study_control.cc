@@ -1,16 +1,20 @@
 // The Tuner's calls that stop, resume and delete a study.
 
 #include <algorithm>
+#include <memory>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "job/fingerprint.h"
-#include "job/launch.h"
+#include "job/planning/snapshot.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "tuner/output_folders.h"
 #include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
 #include "tuner/study_files.h"
@@ -48,45 +52,86 @@ int RetryCrashes(bool job_changed, Draft& draft) {
   return count;
 }
 
+// What a `resume` finds of a study's job. Looking needs no lock.
+struct JobReview {
+  v1::JobSpec job;
+  bool code_changed = false;
+  std::vector<std::string> warnings;
+  // For a refresh.
+  os::Environment environment;
+  std::unique_ptr<StagedPlan> staged;
+};
+
 // A project's folder may have been moved since the study was submitted.
-void FindWorkingDir(const v1::ResumeStudyRequest& request, Draft& draft,
-                    v1::ResumeStudyResponse& response) {
-  const std::string& stored = draft.study().config().job().working_dir();
+void FindWorkingDir(const v1::ResumeStudyRequest& request, JobReview& review) {
+  const std::string stored = review.job.working_dir();
   if (os::IsDirectory(stored)) return;
   const std::string& present = request.refresh().working_dir();
   const bool moves = present.starts_with('/') && os::IsDirectory(present);
-  if (moves) draft.EditConfig().mutable_job()->set_working_dir(present);
-  response.add_warnings(ToUtf8(
+  if (moves) review.job.set_working_dir(present);
+  review.warnings.push_back(ToUtf8(
       absl::StrCat("the job's folder ", stored, " is gone; ",
                    moves ? "trials now run in " + present
                          : "run `kriger resume --refresh` in its new place")));
 }
 
-// Compares the code with the study's, and takes the present one on a refresh.
-absl::Status ReviewJob(const os::Home& home,
-                       const v1::ResumeStudyRequest& request, Draft& draft,
-                       v1::ResumeStudyResponse& response) {
-  const LiveStudy& study = draft.study();
-  FindWorkingDir(request, draft, response);
-  const v1::JobSpec& job = draft.config().job();
-  const std::string fingerprint = job::CodeFingerprint(job);
-  const bool code_changed =
-      fingerprint != study.record().study().code_fingerprint();
-  if (request.has_refresh()) {
-    const os::Environment environment = job::InheritedEnvironment(
-        os::ParseEnvironment(request.refresh().environment()));
-    RETURN_IF_ERROR(job::CheckSecrets(job, environment));
-    RETURN_IF_ERROR(StudyFiles(home, study.uid()).SaveEnvironment(environment));
-    draft.EditStudy().mutable_study()->set_code_fingerprint(fingerprint);
-  } else if (code_changed) {
-    response.add_warnings(
+absl::Status Refresh(const Planner& planner, const v1::Submitter& sender,
+                     JobReview& review) {
+  ASSIGN_OR_RETURN(job::Submitter submitter,
+                   planner.SubmitterOf(
+                       review.job, os::ParseEnvironment(sender.environment()),
+                       sender.working_dir()));
+  ASSIGN_OR_RETURN(review.staged, planner.Stage(submitter, review.job));
+  review.environment = std::move(submitter.environment);
+  review.warnings.insert(review.warnings.end(), submitter.warnings.begin(),
+                         submitter.warnings.end());
+  return absl::OkStatus();
+}
+
+// Compares the code with the study's, or on a refresh plans the job anew.
+absl::Status ReviewJob(const Planner& planner, const StudyFiles& files,
+                       const v1::ResumeStudyRequest& request,
+                       const std::string& fingerprint, JobReview& review) {
+  const std::optional<v1::SourceSpec> source = job::SourceOf(review.job);
+  if (!source) FindWorkingDir(request, review);
+  if (request.has_refresh()) return Refresh(planner, request.refresh(), review);
+  if (source) {
+    const auto submitter = planner.SubmitterOf(
+        review.job, files.LoadEnvironment().value_or(os::Environment()), "/");
+    if (submitter.ok() &&
+        job::HasSourceChanged(*submitter, *source, fingerprint)) {
+      review.warnings.emplace_back(
+          "the source has changed, but trials still run the snapshot that was "
+          "taken of it; --refresh takes a new one");
+    }
+  } else if (job::CodeFingerprint(review.job) != fingerprint) {
+    review.code_changed = true;
+    review.warnings.emplace_back(
         "the code has changed since the study was submitted, so old and new "
         "results may not compare; --refresh accepts the change, `kriger retry` "
         "reruns trials and `kriger discard` drops them");
   }
+  return absl::OkStatus();
+}
+
+absl::Status ApplyReview(const StudyFiles& files, JobReview& review,
+                         Draft& draft, v1::ResumeStudyResponse& response) {
+  const LiveStudy& study = draft.study();
+  response.mutable_warnings()->Add(review.warnings.begin(),
+                                   review.warnings.end());
+  if (review.job.working_dir() != study.config().job().working_dir()) {
+    draft.EditConfig().mutable_job()->set_working_dir(review.job.working_dir());
+  }
+  if (review.staged != nullptr) {
+    RETURN_IF_ERROR(files.SaveEnvironment(review.environment));
+    RETURN_IF_ERROR(review.staged->Keep(files));
+    draft.EditStudy().set_plan_id(review.staged->id());
+    ShowPlan(review.staged->plan(), review.job,
+             *draft.EditStudy().mutable_study());
+  }
   if (study.state() == v1::Study::FAILED && !HasAnyResult(study)) {
     const int count =
-        RetryCrashes(code_changed || request.has_refresh(), draft);
+        RetryCrashes(review.code_changed || review.staged != nullptr, draft);
     if (count > 0) {
       response.add_warnings(absl::StrCat(
           "rerunning the ", CountOf(count, "trial"), " that crashed"));
@@ -118,6 +163,15 @@ absl::StatusOr<v1::ResumeStudyResponse> Tuner::ResumeStudy(
     const v1::ResumeStudyRequest& request) {
   ASSIGN_OR_RETURN(Locked locked, LockStudy(request.name()));
   LiveStudy& study = *locked.study;
+  const StudyFiles files(home_, study.uid());
+  JobReview review{.job = study.config().job()};
+  if (study.has_command()) {
+    const std::string fingerprint = study.record().study().code_fingerprint();
+    locked.lock.unlock();
+    RETURN_IF_ERROR(ReviewJob(*planner_, files, request, fingerprint, review));
+    locked.lock.lock();
+    RETURN_IF_ERROR(study.CheckExists());
+  }
   RETURN_IF_ERROR(
       Await(locked, [&] { return study.state() != v1::Study::STOPPING; }));
   v1::ResumeStudyResponse response;
@@ -129,7 +183,7 @@ absl::StatusOr<v1::ResumeStudyResponse> Tuner::ResumeStudy(
       RETURN_IF_ERROR(SetBudget(request.max_trials(), draft));
     }
     if (study.has_command()) {
-      RETURN_IF_ERROR(ReviewJob(home_, request, draft, response));
+      RETURN_IF_ERROR(ApplyReview(files, review, draft, response));
     }
     ASSIGN_OR_RETURN(const bool is_let_off,
                      ReviewConditions(request, draft, response));
@@ -152,7 +206,9 @@ absl::Status Tuner::DeleteStudy(const v1::DeleteStudyRequest& request) {
   LiveStudy& study = *locked.study;
   while (!study.launched().empty()) RETURN_IF_ERROR(StopAndAwait(locked));
   RETURN_IF_ERROR(study.CheckExists());
-  const std::string folder = study.record().study().directory();
+  const internal::StudyRecord record = study.record();
+  const v1::StudyConfig config = study.config();
+  const int64_t trial_count = std::ssize(study.trials());
   study.SetDeleted(true);
   locked.lock.unlock();
   absl::Cleanup restore = [&] {
@@ -162,8 +218,8 @@ absl::Status Tuner::DeleteStudy(const v1::DeleteStudyRequest& request) {
   };
 
   // Files go first: on a full disk, that makes room for the transaction.
-  if (request.delete_artifacts() && !folder.empty()) {
-    RETURN_IF_ERROR(os::RemoveTree(folder));
+  if (request.delete_artifacts()) {
+    RETURN_IF_ERROR(RemoveOutputs(record, config, trial_count));
   }
   RETURN_IF_ERROR(StudyFiles(home_, study.uid()).Remove());
   RETURN_IF_ERROR(registry_->Remove(study, request.request_id()));

@@ -1,6 +1,8 @@
 // The Tuner's calls that make a study.
 
 #include <algorithm>
+#include <functional>
+#include <memory>
 #include <utility>
 
 #include "absl/cleanup/cleanup.h"
@@ -10,14 +12,13 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "job/command.h"
-#include "job/fingerprint.h"
-#include "job/launch.h"
 #include "os/entropy.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "study/names.h"
 #include "study/validation.h"
 #include "tuner/hand_out.h"
+#include "tuner/output_folders.h"
 #include "tuner/study_files.h"
 #include "tuner/tuner.h"
 
@@ -42,6 +43,7 @@ bool HaveSameProblem(const v1::HyperparameterSpec& a,
 }
 
 absl::Status SetWorkingDir(const v1::Submitter& submitter, v1::JobSpec& job) {
+  if (HasSnapshot(job)) return absl::OkStatus();
   if (job.working_dir().empty()) job.set_working_dir(submitter.working_dir());
   if (!job.working_dir().starts_with('/')) {
     return absl::InvalidArgumentError(
@@ -65,19 +67,57 @@ v1::Study NewStudy(const v1::StudyConfig& config) {
   return study;
 }
 
-}  // namespace
-
-absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
-  Submission submission{.config = request.config()};
-  v1::StudyConfig& config = submission.config;
-  if (!request.study_id().empty()) config.set_name(request.study_id());
-  RETURN_IF_ERROR(Normalize(config).status());
+absl::Status CheckHasWork(const v1::StudyConfig& config) {
+  const v1::JobSpec& job = config.job();
+  if (!job.image().empty() && job.command().empty() &&
+      job.shell_command().empty() && job.function().empty() &&
+      !job.has_entrypoint()) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "the job runs the entry point of the image ", job.image(),
+        ", and containers are not supported yet: say what to run with "
+        "job.command, or with a command after --"));
+  }
   if (config.hyperparameters().params().empty() && !HasCommand(config) &&
       config.hyperparameters().hyperparameter_metric_tag().empty()) {
     return absl::InvalidArgumentError(
         "the config has no params, objective or job.command, so there is "
         "nothing to study");
   }
+  return absl::OkStatus();
+}
+
+void Append(const std::vector<std::string>& more,
+            std::vector<std::string>& all) {
+  all.insert(all.end(), more.begin(), more.end());
+}
+
+}  // namespace
+
+struct Tuner::Submission {
+  v1::StudyConfig config;
+  // Before any suffix; empty if the study has none of its own.
+  std::string wanted_name;
+  std::vector<std::string> warnings;
+  // As it would be suggested and launched.
+  TrialRecord first_trial;
+  // The study to return instead of a new one.
+  StudyPtr existing;
+
+  // For a study with a job.
+  os::Environment environment;
+  std::unique_ptr<StagedPlan> staged;
+  OutputSite output;
+  // As things stood when it was checked.
+  std::vector<std::string> output_warnings;
+};
+
+absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
+  Submission submission{.config = request.config()};
+  v1::StudyConfig& config = submission.config;
+  if (!request.study_id().empty()) config.set_name(request.study_id());
+  RETURN_IF_ERROR(Normalize(config).status());
+  RETURN_IF_ERROR(CheckHasWork(config));
+  submission.wanted_name = config.name();
   if (!config.hyperparameters().has_seed()) {
     config.mutable_hyperparameters()->set_seed(
         static_cast<int64_t>(os::RandomBits() >> 33));
@@ -90,28 +130,54 @@ absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
   submission.first_trial =
       NewTrial(NewStudy(config), config.hyperparameters().seed(), 1, params,
                v1::Trial::SUGGESTED, absl::Now());
-  if (!HasCommand(config)) return submission;
-
-  RETURN_IF_ERROR(SetWorkingDir(request.submitter(), *config.mutable_job()));
-  submission.environment = job::InheritedEnvironment(
-      os::ParseEnvironment(request.submitter().environment()));
-  RETURN_IF_ERROR(job::CheckSecrets(config.job(), submission.environment));
-  if (auto warning =
-          job::CommandWarning(config, submission.first_trial.trial())) {
-    submission.warnings.push_back(*std::move(warning));
-  }
-  for (std::string& warning : executor_->Warnings(
-           launcher_->Describe(config, /*study_uid=*/"", submission.first_trial,
-                               submission.environment))) {
-    submission.warnings.push_back(std::move(warning));
+  if (HasCommand(config)) {
+    RETURN_IF_ERROR(CheckJob(request.submitter(), submission));
   }
   return submission;
 }
 
+absl::Status Tuner::CheckJob(const v1::Submitter& sender,
+                             Submission& submission) {
+  const v1::StudyConfig& config = submission.config;
+  RETURN_IF_ERROR(SetWorkingDir(sender, *submission.config.mutable_job()));
+  ASSIGN_OR_RETURN(job::Submitter submitter,
+                   planner_->SubmitterOf(
+                       config.job(), os::ParseEnvironment(sender.environment()),
+                       sender.working_dir()));
+  submission.environment = submitter.environment;
+  ASSIGN_OR_RETURN(submission.output,
+                   OutputSite::Survey(home_, submitter, config.job()));
+  ASSIGN_OR_RETURN(submission.staged, planner_->Stage(submitter, config.job()));
+  submission.warnings = submitter.warnings;
+
+  Launcher::Job job{.config = config,
+                    .environment = submission.environment,
+                    .plan = submission.staged->plan()};
+  *job.study.mutable_study() = NewStudy(config);
+  submission.output_warnings = submission.output.Choose(
+      config.name(), std::bind_front(&Tuner::IsOutputTaken, this), job.study);
+  ASSIGN_OR_RETURN(const internal::Launch launch,
+                   launcher_->Show(job, submission.first_trial));
+  if (auto warning =
+          job::CommandWarning(config, submission.first_trial.trial())) {
+    submission.warnings.push_back(*std::move(warning));
+  }
+  Append(executor_->Warnings(launch), submission.warnings);
+  return absl::OkStatus();
+}
+
+bool Tuner::IsOutputTaken(const std::string& location) {
+  return std::ranges::any_of(registry_->Loaded(), [&](const StudyPtr& study) {
+    const auto lock = study->Lock();
+    return study->record().study().directory() == location ||
+           study->record().upload_uri() == location;
+  });
+}
+
 absl::Status Tuner::ChooseName(const Request& request, Submission& submission) {
   v1::StudyConfig& config = submission.config;
-  const bool is_nameless = config.name().empty();
-  const std::string wanted = is_nameless ? "study" : config.name();
+  const bool is_nameless = submission.wanted_name.empty();
+  const std::string wanted = is_nameless ? "study" : submission.wanted_name;
   config.set_name(wanted);
   if (!registry_->Contains(wanted)) return absl::OkStatus();
 
@@ -137,46 +203,60 @@ absl::Status Tuner::ChooseName(const Request& request, Submission& submission) {
   return CheckStudyName(config.name());
 }
 
-absl::StatusOr<StudyPtr> Tuner::StoreStudy(const Submission& submission,
+absl::StatusOr<StudyPtr> Tuner::StoreStudy(Submission& submission,
                                            const std::string& request_id) {
   store::StoredStudy stored{.config = submission.config};
   v1::Study& study = *stored.record.mutable_study() = NewStudy(stored.config);
   if (!HasCommand(stored.config)) {
     return registry_->Add(std::move(stored), request_id);
   }
-  ASSIGN_OR_RETURN(const std::string folder,
-                   ClaimStudyFolder(home_, stored.config));
+  ASSIGN_OR_RETURN(
+      const auto warnings,
+      submission.output.Claim(stored.config.name(),
+                              std::bind_front(&Tuner::IsOutputTaken, this),
+                              stored.record));
+  Append(warnings, submission.warnings);
   const StudyFiles files(home_, study.uid());
-  absl::Cleanup undo = [&] {
+  absl::Cleanup undo = [&, record = stored.record] {
     files.Remove().IgnoreError();
-    os::RemoveTree(folder).IgnoreError();
+    ReleaseOutput(record);
   };
   RETURN_IF_ERROR(files.SaveEnvironment(submission.environment));
-  study.set_directory(folder);
-  study.set_code_fingerprint(job::CodeFingerprint(stored.config.job()));
+  RETURN_IF_ERROR(submission.staged->Keep(files));
+  stored.record.set_plan_id(submission.staged->id());
+  ShowPlan(submission.staged->plan(), stored.config.job(), study);
   ASSIGN_OR_RETURN(StudyPtr added,
                    registry_->Add(std::move(stored), request_id));
   std::move(undo).Cancel();
   return added;
 }
 
+absl::StatusOr<StudyPtr> Tuner::FindCreated(const std::string& request_id) {
+  ASSIGN_OR_RETURN(const auto receipt, store_->FindReceipt(request_id));
+  if (!receipt) return StudyPtr();
+  return registry_->Find(receipt->study_name());
+}
+
 absl::StatusOr<v1::CreateStudyResponse> Tuner::CreateStudy(
     const Request& request) {
-  const std::lock_guard naming(naming_mutex_);
   v1::CreateStudyResponse response;
-  ASSIGN_OR_RETURN(const auto receipt,
-                   store_->FindReceipt(request.request_id()));
-  StudyPtr study;
-  if (receipt) {
-    ASSIGN_OR_RETURN(study, registry_->Find(receipt->study_name()));
-  } else {
-    ASSIGN_OR_RETURN(const Submission submission, Check(request));
-    response.mutable_warnings()->Assign(submission.warnings.begin(),
-                                        submission.warnings.end());
-    study = submission.existing;
+  ASSIGN_OR_RETURN(StudyPtr study, FindCreated(request.request_id()));
+  if (study == nullptr) {
+    // This may take minutes, in which the name or the request id can be taken.
+    absl::StatusOr<Submission> submission = Check(request);
+    const std::lock_guard naming(naming_mutex_);
+    ASSIGN_OR_RETURN(study, FindCreated(request.request_id()));
     if (study == nullptr) {
-      ASSIGN_OR_RETURN(study, StoreStudy(submission, request.request_id()));
-      os::Log(StudyName(submission.config.name()) + " is created");
+      RETURN_IF_ERROR(submission.status());
+      if (!submission->existing)
+        RETURN_IF_ERROR(ChooseName(request, *submission));
+      study = submission->existing;
+    }
+    if (study == nullptr) {
+      ASSIGN_OR_RETURN(study, StoreStudy(*submission, request.request_id()));
+      os::Log(StudyName(submission->config.name()) + " is created");
+      response.mutable_warnings()->Assign(submission->warnings.begin(),
+                                          submission->warnings.end());
     }
   }
   const auto lock = study->Lock();
@@ -187,21 +267,10 @@ absl::StatusOr<v1::CreateStudyResponse> Tuner::CreateStudy(
 
 absl::StatusOr<v1::PreviewStudyResponse> Tuner::PreviewStudy(
     const Request& request) {
-  ASSIGN_OR_RETURN(const Submission submission, Check(request));
-  const v1::StudyConfig& config = submission.config;
-  TrialRecord record = submission.first_trial;
-  if (HasCommand(config) && submission.existing == nullptr) {
-    v1::Trial& trial = *record.mutable_trial();
-    trial.set_directory(
-        TrialFolder(FreeStudyFolder(home_, config), trial.id()));
-    trial.set_working_dir(config.job().working_dir());
-    *trial.mutable_command() =
-        launcher_
-            ->Describe(config, /*study_uid=*/"", record, submission.environment)
-            .command();
-  }
+  ASSIGN_OR_RETURN(Submission submission, Check(request));
+  Append(submission.output_warnings, submission.warnings);
   v1::PreviewStudyResponse response;
-  *response.mutable_trial() = record.trial();
+  *response.mutable_trial() = submission.first_trial.trial();
   response.mutable_warnings()->Assign(submission.warnings.begin(),
                                       submission.warnings.end());
   return response;

@@ -186,6 +186,22 @@ void Reactivate(Draft& draft) {
   record.mutable_study()->clear_reason();
   record.mutable_study()->clear_stopping_condition();
   record.mutable_study()->clear_end_time();
+  record.set_reactivations(record.reactivations() + 1);
+}
+
+void ReactivateIfEndedByItself(Draft& draft) {
+  const v1::Study::State state = draft.study().state();
+  if (state == v1::Study::COMPLETED || state == v1::Study::FAILED) {
+    Reactivate(draft);
+  }
+}
+
+absl::Status CheckBudget(const LiveStudy& study, int64_t more_trials) {
+  if (more_trials <= study.RemainingTrials()) return absl::OkStatus();
+  return absl::FailedPreconditionError(absl::StrCat(
+      "maxTrials is ", study.spec().max_trials(), ", and ",
+      study.config().name(), " has ", CountOf(study.CountedTrials(), "trial"),
+      ": raise it with `kriger resume --max-trials`"));
 }
 
 }  // namespace kriger::tuner

@@ -3,6 +3,7 @@
 #ifndef KRIGER_TUNER_STUDY_ENDING_H_
 #define KRIGER_TUNER_STUDY_ENDING_H_
 
+#include <cstdint>
 #include <string>
 
 #include "absl/status/status.h"
@@ -32,6 +33,12 @@ void BeginStop(v1::Study::State final_state, const std::string& reason,
 
 // Makes the study ACTIVE, with a clean slate of failures.
 void Reactivate(Draft& draft);
+
+// New work restarts a study that had ended by itself. One that the user has
+// stopped waits for the user.
+void ReactivateIfEndedByItself(Draft& draft);
+
+absl::Status CheckBudget(const LiveStudy& study, int64_t more_trials);
 
 }  // namespace kriger::tuner
 

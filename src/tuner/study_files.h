@@ -6,7 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
-#include "kriger/v1/config.pb.h"
+#include "job/plan_folder.h"
 #include "os/environment.h"
 #include "os/home.h"
 
@@ -25,22 +25,15 @@ class StudyFiles {
   // Logs are kept out of the trial's folder, which its script may clear.
   std::string LogPath(int64_t trial_id) const;
 
+  job::PlanFolder Plan(const std::string& id) const {
+    return job::PlanFolder(folder_ + "/plans/" + id);
+  }
+
   absl::Status Remove() const;
 
  private:
   std::string folder_;
 };
-
-// A folder for the study's trials that does not exist yet: named after the
-// study, with a suffix if an earlier study's models are there.
-std::string FreeStudyFolder(const os::Home& home,
-                            const v1::StudyConfig& config);
-
-// Makes that folder. Making it is the claim: no two studies get the same one.
-absl::StatusOr<std::string> ClaimStudyFolder(const os::Home& home,
-                                             const v1::StudyConfig& config);
-
-std::string TrialFolder(const std::string& study_folder, int64_t trial_id);
 
 }  // namespace kriger::tuner
 

@@ -1,4 +1,4 @@
-// The Tuner's calls with which a user adds, stops, retries and discards trials.
+// The Tuner's calls with which a user stops, retries and discards trials.
 
 #include <set>
 #include <string>
@@ -6,46 +6,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
-#include "base/text.h"
-#include "study/free_params.h"
-#include "tuner/results.h"
 #include "tuner/study_ending.h"
 #include "tuner/tuner.h"
 
 namespace kriger::tuner {
 namespace {
-
-absl::Status CheckBudget(const LiveStudy& study, int64_t more_trials) {
-  if (more_trials <= study.RemainingTrials()) return absl::OkStatus();
-  return absl::FailedPreconditionError(absl::StrCat(
-      "maxTrials is ", study.spec().max_trials(), ", and ",
-      study.config().name(), " has ", CountOf(study.CountedTrials(), "trial"),
-      ": raise it with `kriger resume --max-trials`"));
-}
-
-absl::StatusOr<ParamMap> CheckParams(const LiveStudy& study,
-                                     const v1::AddTrialRequest& request) {
-  const SearchSpace& space = study.space();
-  if (space.dimensions() == 0) {
-    RETURN_IF_ERROR(CheckFreeParams(request.params()));
-    return request.params();
-  }
-  ASSIGN_OR_RETURN(
-      const Point point,
-      space.Encode(request.params(), request.has_result()
-                                         ? SearchSpace::Missing::kRefuse
-                                         : SearchSpace::Missing::kFill));
-  return space.Decode(point);
-}
-
-// New work restarts a study that had ended by itself. One that the user has
-// stopped waits for the user.
-void ReactivateIfEndedByItself(Draft& draft) {
-  const v1::Study::State state = draft.study().state();
-  if (state == v1::Study::COMPLETED || state == v1::Study::FAILED) {
-    Reactivate(draft);
-  }
-}
 
 absl::StatusOr<std::vector<int64_t>> ExistingIds(
     const LiveStudy& study,
@@ -86,36 +51,6 @@ Response Describe(const LiveStudy& study, const std::vector<int64_t>& ids) {
 }
 
 }  // namespace
-
-absl::StatusOr<v1::Trial> Tuner::AddTrial(const v1::AddTrialRequest& request) {
-  ASSIGN_OR_RETURN(const StudyPtr study, registry_->Find(request.parent()));
-  // A suggestion under way could otherwise take this trial's id or point.
-  const std::lock_guard turn(study->search_turn().mutex);
-  const auto lock = study->Lock();
-  ASSIGN_OR_RETURN(const auto earlier,
-                   FindEarlierCall(*study, request.request_id()));
-  if (earlier && !earlier->empty()) return study->View(earlier->front());
-  ASSIGN_OR_RETURN(const ParamMap params, CheckParams(*study, request));
-  RETURN_IF_ERROR(CheckBudget(*study, 1));
-
-  Draft draft(*study);
-  const auto origin =
-      request.has_result() ? v1::Trial::ADDED : v1::Trial::ENQUEUED;
-  const int64_t id = draft.AddTrial(params, origin).trial().id();
-  if (request.has_result()) {
-    if (request.result().metrics().empty()) {
-      return absl::InvalidArgumentError("the result has no metrics");
-    }
-    RETURN_IF_ERROR(
-        AddResult(id, request.result(), /*needs_objective=*/true, draft));
-    draft.EndTrial(id, {v1::Trial::SUCCEEDED});
-  } else {
-    ReactivateIfEndedByItself(draft);
-  }
-  draft.KeepReceipt(request.request_id(), {id});
-  RETURN_IF_ERROR(Commit(study, draft));
-  return study->View(id);
-}
 
 absl::StatusOr<v1::Trial> Tuner::StopTrial(
     const v1::StopTrialRequest& request) {

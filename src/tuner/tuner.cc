@@ -12,7 +12,8 @@
 namespace kriger::tuner {
 
 absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
-    const os::Home& home, const std::string& program_dir) {
+    const os::Home& home, const std::string& program_dir,
+    SettingsReader read_settings) {
   std::unique_ptr<Tuner> tuner(new Tuner(home));
   ASSIGN_OR_RETURN(tuner->store_, store::Store::Open(home.database()));
   ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
@@ -24,6 +25,9 @@ absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
                         .notify = [&agenda](const std::string& id) {
                           agenda.AddAttempt(id);
                         }}));
+  tuner->planner_ = std::make_unique<Planner>(
+      home, std::move(read_settings),
+      [self = tuner.get()] { return self->CheckNotInterrupted(); });
   tuner->launcher_ =
       std::make_unique<Launcher>(home, program_dir, *tuner->executor_);
   tuner->scheduler_ = std::make_unique<Scheduler>(

@@ -19,6 +19,7 @@
 #include "tuner/agenda.h"
 #include "tuner/draft.h"
 #include "tuner/launcher.h"
+#include "tuner/plans.h"
 #include "tuner/registry.h"
 #include "tuner/report_queue.h"
 #include "tuner/scheduler.h"
@@ -33,7 +34,8 @@ class Tuner {
   // Takes up the home's unfinished studies. The caller holds the home's lock.
   // `program_dir` holds `kriger` and `kriger-supervisor`.
   static absl::StatusOr<std::unique_ptr<Tuner>> Open(
-      const os::Home& home, const std::string& program_dir);
+      const os::Home& home, const std::string& program_dir,
+      SettingsReader read_settings);
 
   // Whether any study has trials to launch or to wait for. Asked trials do not
   // count: their clients start a server when they need one.
@@ -54,8 +56,12 @@ class Tuner {
       const v1::ResumeStudyRequest& request);
   absl::Status DeleteStudy(const v1::DeleteStudyRequest& request);
 
-  // trial_control.cc
+  // new_trials.cc
   absl::StatusOr<v1::Trial> AddTrial(const v1::AddTrialRequest& request);
+  absl::StatusOr<v1::EnqueueTrialsResponse> EnqueueTrials(
+      const v1::EnqueueTrialsRequest& request);
+
+  // trial_control.cc
   absl::StatusOr<v1::Trial> StopTrial(const v1::StopTrialRequest& request);
   absl::StatusOr<v1::RetryTrialsResponse> RetryTrials(
       const v1::RetryTrialsRequest& request);
@@ -89,6 +95,12 @@ class Tuner {
   absl::Status StreamLogs(const v1::StreamLogsRequest& request,
                           const Stream<v1::StreamLogsResponse>& stream);
 
+  // artifacts.cc
+  absl::StatusOr<v1::ListArtifactsResponse> ListArtifacts(
+      const v1::ListArtifactsRequest& request);
+  absl::Status ReadArtifact(const v1::ReadArtifactRequest& request,
+                            const Stream<v1::ReadArtifactResponse>& stream);
+
  private:
   // A study that exists, with its lock held; and perhaps one of its trials.
   struct Locked {
@@ -100,15 +112,7 @@ class Tuner {
   };
 
   // A checked request to create a study.
-  struct Submission {
-    v1::StudyConfig config;
-    os::Environment environment;
-    std::vector<std::string> warnings;
-    // As it would be suggested.
-    TrialRecord first_trial;
-    // The study to return instead of a new one.
-    StudyPtr existing;
-  };
+  struct Submission;
 
   explicit Tuner(os::Home home) : home_(std::move(home)) {}
 
@@ -126,10 +130,15 @@ class Tuner {
   absl::Status StopAndAwait(Locked& locked);
 
   absl::StatusOr<Submission> Check(const v1::CreateStudyRequest& request);
+  absl::Status CheckJob(const v1::Submitter& sender, Submission& submission);
   absl::Status ChooseName(const v1::CreateStudyRequest& request,
                           Submission& submission);
-  absl::StatusOr<StudyPtr> StoreStudy(const Submission& submission,
+  absl::StatusOr<StudyPtr> StoreStudy(Submission& submission,
                                       const std::string& request_id);
+  // Whether a study in memory writes to this location.
+  bool IsOutputTaken(const std::string& location);
+  // Null if no study has been created by a request with this id.
+  absl::StatusOr<StudyPtr> FindCreated(const std::string& request_id);
 
   const os::Home home_;
   // Each of these uses those before it, and so is destroyed before them.
@@ -137,6 +146,7 @@ class Tuner {
   std::unique_ptr<Registry> registry_;
   Agenda agenda_;
   std::unique_ptr<executor::Executor> executor_;
+  std::unique_ptr<Planner> planner_;
   std::unique_ptr<Launcher> launcher_;
   std::unique_ptr<Scheduler> scheduler_;
   ReportQueue reports_;

@@ -58,7 +58,7 @@ TEST(CommandTest, AppendsParametersThatAreNotPlaceholders) {
     }
   )pb");
   EXPECT_THAT(
-      BuildCommand(config, TrialWith({{"lr", 0.5}, {"n", int64_t{64}}}), "sh"),
+      BuildCommand(config, TrialWith({{"lr", 0.5}, {"n", int64_t{64}}})),
       ElementsAre("train", "-o=/runs/3/3-42", "0.5", "{\"a\": {x}}", "last",
                   "--epochs=10", "--n=64"));
 }
@@ -73,27 +73,26 @@ TEST(CommandTest, AValueReachesItsProgramWholeUnderAnyQuoting) {
         "# it's a comment\nprintf '<%s>' {v}\n"}) {
     v1::StudyConfig config = Config("arg_style: NONE");
     config.mutable_job()->set_shell_command(script);
-    EXPECT_EQ(OutputOf(BuildCommand(config, trial, "sh")), expected) << script;
+    EXPECT_EQ(OutputOf(BuildCommand(config, trial)), expected) << script;
 
     config =
         Config("arg_style: NONE command: ['bash', '-o', 'pipefail', '-ec']");
     config.mutable_job()->add_command(script);
-    EXPECT_EQ(OutputOf(BuildCommand(config, trial, "sh")), expected) << script;
+    EXPECT_EQ(OutputOf(BuildCommand(config, trial)), expected) << script;
   }
 }
 
 TEST(CommandTest, AValueIsNotRunEvenInAHereDocument) {
   const auto config = Config(R"pb(arg_style: NONE
                                   shell_command: "cat <<E\n{v}\nE")pb");
-  EXPECT_THAT(
-      OutputOf(BuildCommand(config, TrialWith({{"v", "$(echo x)"}}), "sh")),
-      ::testing::HasSubstr("$(echo x)"));
+  EXPECT_THAT(OutputOf(BuildCommand(config, TrialWith({{"v", "$(echo x)"}}))),
+              ::testing::HasSubstr("$(echo x)"));
 }
 
 TEST(CommandTest, AStringCommandGetsQuotedArgumentsAndKeepsItsVariables) {
   const auto config =
       Config(R"pb(shell_command: "v=1; printf '<%s>' ${v}\n")pb");
-  EXPECT_EQ(OutputOf(BuildCommand(config, TrialWith({{"v", "a b"}}), "sh")),
+  EXPECT_EQ(OutputOf(BuildCommand(config, TrialWith({{"v", "a b"}}))),
             "<1><--v=a b>");
 }
 
@@ -103,8 +102,7 @@ TEST(CommandTest, NothingAtTheEndOfAScriptSwallowsTheParameters) {
         R"(shell_command: "cd / && printf '<%s>' 2>&1;\n\n# the end")",
         R"(command: ["bash", "-c", "printf '<%s>' \"$@\""])"}) {
     const v1::Trial trial = TrialWith({{"v", "a b"}});
-    EXPECT_EQ(OutputOf(BuildCommand(Config(job), trial, "sh")), "<--v=a b>")
-        << job;
+    EXPECT_EQ(OutputOf(BuildCommand(Config(job), trial)), "<--v=a b>") << job;
     EXPECT_EQ(CommandWarning(Config(job), trial), std::nullopt) << job;
   }
 }
@@ -124,11 +122,11 @@ TEST(CommandTest, WarnsWhenTheParametersWouldMissTheScript) {
 TEST(CommandTest, SetupRunsInTheSameShellAndItsFailureEndsTheTrial) {
   EXPECT_EQ(OutputOf(BuildCommand(
                 Config("setup: 'export A=7' command: ['printenv', 'A']"),
-                TrialWith({}), "sh")),
+                TrialWith({}))),
             "7\n");
   EXPECT_EQ(
       OutputOf(BuildCommand(Config("setup: 'false' command: ['echo', 'ran']"),
-                            TrialWith({}), "sh")),
+                            TrialWith({}))),
       "");
 }
 
@@ -139,9 +137,9 @@ TEST(LaunchTest, ATrialInheritsNoCredential) {
                             {"A", "1"},
                             {"B", "1"}});
   const internal::Launch launch =
-      MakeLaunch(Config("command: 'x' env { key: 'B' value: '2' }"),
-                 TrialWith({{"lr", 1.0}}),
-                 {.environment = inherited, .report_token = "own"});
+      *MakeLaunch(Config("command: 'x' env { key: 'B' value: '2' }"),
+                  TrialWith({{"lr", 1.0}}),
+                  {.environment = inherited, .report_token = "own"});
   const os::Environment environment =
       os::ParseEnvironment(launch.environment());
   EXPECT_FALSE(environment.contains("KRIGER_TOKEN"));

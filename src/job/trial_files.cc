@@ -1,0 +1,98 @@
+#include "job/trial_files.h"
+
+#include <algorithm>
+#include <map>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "job/locations.h"
+#include "job/rclone.h"
+#include "os/files.h"
+#include "study/arguments.h"
+
+namespace kriger::job {
+namespace {
+
+absl::StatusOr<std::string> Fetch(const std::string& name,
+                                  const internal::JobPlan::Input& input,
+                                  LaunchDraft& draft) {
+  internal::Preparation& preparation = AddPreparation(
+      "fetching the input " + name, "inputs", input.key(), draft);
+  ASSIGN_OR_RETURN(*preparation.add_steps(),
+                   DownloadStep(input.location(), input.file_name(),
+                                preparation.folder(), draft.environment));
+  return os::ResolvePath(preparation.folder(), input.file_name());
+}
+
+// Many trainers refuse an output folder that is not empty.
+bool OwnsItsFolder(const v1::JobSpec& job) {
+  const auto names_it = [](const std::string& word) {
+    return absl::StrContains(word, "{trial.dir}");
+  };
+  return job.convention() == "ai-platform" &&
+         (names_it(job.shell_command()) ||
+          std::ranges::any_of(job.command(), names_it) ||
+          std::ranges::any_of(job.args(), names_it));
+}
+
+}  // namespace
+
+void AddWorkspace(const std::string& folder, LaunchDraft& draft) {
+  if (!draft.plan.has_snapshot()) {
+    draft.launch.set_working_dir(draft.job().working_dir());
+    return;
+  }
+  internal::Workspace& workspace = *draft.launch.mutable_workspace();
+  workspace.set_snapshot(draft.plan_folder.snapshot());
+  workspace.set_folder(folder);
+  workspace.set_kept_folder(draft.trial.directory() + "/work");
+  draft.launch.set_working_dir(
+      os::ResolvePath(workspace.folder(), draft.plan.snapshot().working_dir()));
+}
+
+absl::Status AddInputs(LaunchDraft& draft) {
+  const std::map<std::string, internal::JobPlan::Input> inputs(
+      draft.plan.inputs().begin(), draft.plan.inputs().end());
+  for (const auto& [name, input] : inputs) {
+    std::string path = input.location();
+    if (!IsLocal(path)) {
+      ASSIGN_OR_RETURN(path, Fetch(name, input, draft));
+    }
+    draft.inputs[name] = path;
+    draft.environment["KRIGER_INPUT_" + VariableName(name)] = path;
+    draft.extras.placeholders["inputs." + name] = path;
+    const auto place = draft.job().input_paths().find(name);
+    if (place == draft.job().input_paths().end()) continue;
+    std::string link =
+        os::ResolvePath(draft.launch.working_dir(), place->second);
+    if (place->second.ends_with('/')) {
+      link = os::ResolvePath(link, input.file_name());
+    }
+    AddBinding(path, link, *draft.launch.mutable_links());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status AddOutputs(const std::string& upload_uri, LaunchDraft& draft) {
+  for (const auto& [name, folder] :
+       {std::pair("KRIGER_MODEL_DIR", draft.model_dir()),
+        std::pair("KRIGER_CHECKPOINT_DIR", draft.checkpoint_dir()),
+        std::pair("KRIGER_LOG_DIR", draft.log_dir())}) {
+    draft.environment[name] = folder;
+    if (!OwnsItsFolder(draft.job())) draft.launch.add_folders(folder);
+  }
+  draft.launch.set_model_dir(draft.model_dir());
+  if (!draft.job().output_dir().empty()) {
+    draft.launch.set_output_dir(
+        os::ResolvePath(draft.launch.working_dir(), draft.job().output_dir()));
+  }
+  if (upload_uri.empty()) return absl::OkStatus();
+  draft.launch.set_upload_uri(upload_uri);
+  ASSIGN_OR_RETURN(
+      *draft.launch.mutable_upload(),
+      UploadStep(draft.trial.directory(), upload_uri, draft.environment));
+  return absl::OkStatus();
+}
+
+}  // namespace kriger::job
