@@ -230,7 +230,7 @@ std::string DurationText(absl::Duration duration) {
 
 std::string FindPlaceholder(const std::string& text) {
   static const LazyRE2 kPlaceholder = {
-      R"((\$[A-Za-z_]\w*|\$\{[A-Za-z_][^}]*\}|\{\{[^}]+\}\}|<[A-Za-z][\w .-]*>|)"
+      R"((\$[A-Za-z_]\w*|\$\{[A-Za-z_][^}]*\}|\{\{[^}]+\}\}|<[A-Za-z][\w ./-]*>|)"
       R"(\{[A-Z][A-Z_]+\}|^\{[A-Za-z][^{}:]*\}$|^\[[A-Z][A-Z_ -]+\]$|^%[sdf]$))"};
   std::string placeholder;
   RE2::PartialMatch(text, *kPlaceholder, &placeholder);

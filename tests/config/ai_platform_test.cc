@@ -168,6 +168,7 @@ TEST(AiPlatform, ErrorsUseItsKeys) {
        "2:12: error: scaleTier 'BASIC_TPU' asks for a TPU"},
       {module + "workerType: cloud_tpu\nworkerCount: 1",
        "2:13: error: workerType 'cloud_tpu' asks for a TPU"},
+      {"scaleTier: $TIER", "'$TIER' is an unexpanded placeholder"},
       {"workerCount: -1", "1:14: error: workerCount cannot be -1"},
       {"workerCount: $N", "workerCount: '$N' is an unexpanded placeholder"},
       {"scheduling: {maxRunningTime: soon}", "maxRunningTime: 'soon' is not"},

@@ -108,6 +108,20 @@ TEST(Oci, ArgumentsAreAsPythonPrintsThem) {
                                        "{'k': False}"}));
 }
 
+TEST(Oci, ATimeIsAsPythonPrintsIt) {
+  EXPECT_EQ(
+      Strings(
+          JobOf(WithScript("args: [2020-01-02, 2020-01-02T03:04:05Z]")).args()),
+      (List{"2020-01-02", "2020-01-02 03:04:05+00:00"}));
+}
+
+TEST(Oci, AnotherRuntimesKeysAreIgnored) {
+  const std::string text =
+      WithRuntime("script", "{scriptPathURI: a.sh, outputDir: b}");
+  EXPECT_EQ(JobOf(text).output_dir(), "");
+  EXPECT_TRUE(Has(WarningsOf(text), "OCI's outputDir has no effect here"));
+}
+
 TEST(Oci, VariablesReferToEachOther) {
   const v1::JobSpec job = JobOf(WithScript(
       "env: {A: '${B}/$$x $B', B: '${C}', C: 1.50, D: '${C} ${NO} ${C}', "
@@ -180,6 +194,7 @@ TEST(Oci, ErrorsUseItsKeys) {
   ExpectErrors({
       {"kind: distributed\nspec: {cluster: {}}",
        "'distributed' are not supported"},
+      {"kind: job", "the job has no spec"},
       {"kind: Job\nspec: {template: {a: b}}", "Kubernetes jobs"},
       {infrastructure + "{type: dataFlow, spec: {numExecutors: 1}}",
        "'dataFlow' is not supported"},

@@ -9,6 +9,7 @@
 #include "config/dialects/packages.h"
 #include "config/dialects/pools.h"
 #include "config/dialects/translation.h"
+#include "config/scalars.h"
 #include "re2/re2.h"
 #include "study/validation_parts.h"
 
@@ -84,7 +85,9 @@ class AiPlatform {
     }
     if (tier_ != nullptr) return;
     diagnostics_.Error(tier_name_->at, "scaleTier: ", tier_name_->Describe(),
-                       " is unknown; ",
+                       FindPlaceholder(tier_name_->text).empty()
+                           ? " is unknown; "
+                           : " is an unexpanded placeholder; ",
                        validation::Suggest(tier_name_->text, names));
   }
 

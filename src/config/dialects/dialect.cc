@@ -60,7 +60,7 @@ void Wrap(Node& root, const char* key, bool (*belongs)(const Node&)) {
 
 const Dialect& Unwrap(Node& root, Diagnostics& diagnostics) {
   DissolveWrappers(root, diagnostics);
-  if (root.Find("kind") && root.Find("spec")) return kOci;
+  if (root.Find("kind") != nullptr) return kOci;
   if (IsBareStudySpec(root)) {
     Wrap(root, "studySpec", [](const Node& entry) {
       return !FindField(*v1::StudyConfig::descriptor(), entry.key) &&

@@ -104,6 +104,10 @@ Value TranslateRuntime(const Node& value, Translation& translation) {
       "job.timeout",
       Quantity(spec.TakeText("maximumRuntimeInMinutes"), 1, "m", translation));
   TranslateTags(spec, translation);
+  // What is left of these belongs to another runtime, and OCI ignores it too.
+  spec.Ignore({"url", "branch", "commit", "gitSecretId", "skipMetadataUpdate",
+               "scriptPathURI", "entryFunction", "workingDir", "pythonPath",
+               "outputDir", "outputUri", "conda", "image", "cmd", "replicas"});
   return variables;
 }
 
@@ -116,11 +120,14 @@ bool CheckKind(const Value& kind, const VendorBlock& spec,
                       " are not supported; Kriger reads OCI's `kind: job`");
     return false;
   }
-  if (!spec.Has("template")) return true;
-  diagnostics.Error(kind->at,
-                    "Kubernetes jobs are not supported; write the command "
-                    "under job");
-  return false;
+  if (!spec.exists()) {
+    diagnostics.Error(kind->at, "the job has no spec; add one with a runtime");
+  } else if (spec.Has("template")) {
+    diagnostics.Error(kind->at,
+                      "Kubernetes jobs are not supported; write the command "
+                      "under job");
+  }
+  return spec.exists() && !spec.Has("template");
 }
 
 }  // namespace

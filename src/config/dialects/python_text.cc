@@ -114,8 +114,16 @@ std::string Represent(const Node& node, Syntax syntax) {
 }
 
 std::string TextOr(const Node& node, Syntax syntax) {
-  return node.is_scalar() ? LiteralOf(node, syntax).value_or(node.text)
-                          : Represent(node, syntax);
+  static const LazyRE2 kTime = {
+      R"((\d{4}-\d\d-\d\d)[Tt ](\d\d:\d\d:\d\d)(Z|[-+]\d\d:\d\d|))"};
+  if (!node.is_scalar()) return Represent(node, syntax);
+  std::string day;
+  std::string time;
+  std::string zone;
+  if (node.plain && RE2::FullMatch(node.text, *kTime, &day, &time, &zone)) {
+    return absl::StrCat(day, " ", time, zone == "Z" ? "+00:00" : zone);
+  }
+  return LiteralOf(node, syntax).value_or(node.text);
 }
 
 }  // namespace

@@ -71,7 +71,8 @@ class Merger {
   void Choose(Node entry, Node& own, const std::string& path) {
     if (own.is_null() || (Prevails(entry, own) && !entry.is_null())) {
       own.Assign(std::move(entry));
-    } else if (path == "name" && entry.at.origin == own.at.origin) {
+    } else if (IsOneOf(entry.alias, {"jobId"}) &&
+               entry.at.origin == own.at.origin) {
       diagnostics_.Error(entry.key_at, entry.alias,
                          " means the same as name on line ", own.key_at.line,
                          "; keep one");
@@ -196,7 +197,7 @@ void Translation::Put(absl::string_view path, Value value) {
 }
 
 void Translation::PutName(Value name) {
-  static const LazyRE2 kSeparators = {R"([/\pC]+)"};
+  static const LazyRE2 kSeparators = {R"([/\p{Cc}]+)"};
   static const LazyRE2 kEdges = {R"(^[-. ]+| +$)"};
   if (!name) return;
   RE2::GlobalReplace(&name->text, *kSeparators, "-");

@@ -36,7 +36,7 @@ VendorBlock::~VendorBlock() {
 Node VendorBlock::Self() const { return Derive(map_, Node::Kind::kMap); }
 
 Value VendorBlock::Take(const char* key) {
-  known_.emplace_back(key);
+  if (std::ranges::count(known_, key) == 0) known_.emplace_back(key);
   Value value = map_.Take(key);
   if (value) value->alias = value->key;
   return value;
