@@ -67,7 +67,7 @@ def test_a_failed_install_fails_the_study_once_and_costs_no_trial(kriger):
     result = kriger("run", path, check=False)
 
     assert result.returncode == 1
-    assert complaint in result.stderr
+    assert complaint in result.stdout
     assert set(column(kriger, "state")) == {"QUEUED"}
     logs = [printed(log_of(kriger, id_)) for id_ in column(kriger, "id")]
     assert sum(complaint in log for log in logs) == 1

@@ -132,7 +132,7 @@ void PipList::AddLine(const std::string& line) {
 absl::StatusOr<std::string> PipList::Copy(const std::string& path) {
   const bool is_folder = os::IsDirectory(path);
   // A wheel's name says what it is.
-  const std::string name = absl::StrCat("./package-", ++copies_,
+  const std::string name = absl::StrCat("./package", ++copies_,
                                         is_folder ? "" : "/" + LastPart(path));
   const std::string copy = os::ResolvePath(folder_, name);
   std::string contents;

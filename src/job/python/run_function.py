@@ -115,7 +115,7 @@ def paths_of(returned: Any) -> list[Path]:
 
 
 def keep(path: Path, folder: Path, taken: set[Path]) -> None:
-    if path == folder or path.parent == folder:
+    if path == folder or path in folder.parents or folder in path.parents:
         return
     target, number = folder / path.name, 1
     while target in taken:
@@ -143,9 +143,11 @@ def keep_files(result: Mapping[str, Any], trial: Path, base: Path) -> list[str]:
                 missing.append(f"train() returned the {key} {path}, which is not there")
     # Or the trial's folder would get them twice, with the rest of its work.
     for path in kept:
-        if base in path.parents and path.is_dir():
+        if base.resolve() not in path.resolve().parents or path.is_symlink():
+            continue
+        if path.is_dir():
             shutil.rmtree(path, ignore_errors=True)
-        elif base in path.parents and path.exists():
+        elif path.exists():
             path.unlink()
     return missing
 
