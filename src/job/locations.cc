@@ -106,8 +106,4 @@ std::string JoinLocation(absl::string_view location, absl::string_view name) {
   return absl::StrCat(location, is_open ? "" : "/", name);
 }
 
-bool IsWithin(absl::string_view path, absl::string_view folder) {
-  return path == folder || absl::StartsWith(path, JoinLocation(folder, ""));
-}
-
 }  // namespace kriger::job

@@ -33,9 +33,6 @@ std::string LastPart(absl::string_view location);
 
 std::string JoinLocation(absl::string_view location, absl::string_view name);
 
-// Whether `path` is `folder` or lies in it. Both are absolute and plain.
-bool IsWithin(absl::string_view path, absl::string_view folder);
-
 }  // namespace kriger::job
 
 #endif  // KRIGER_JOB_LOCATIONS_H_

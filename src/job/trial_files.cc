@@ -1,7 +1,7 @@
 #include "job/trial_files.h"
 
-#include <algorithm>
 #include <map>
+#include <utility>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -23,17 +23,6 @@ absl::StatusOr<std::string> Fetch(const std::string& name,
                    DownloadStep(input.location(), input.file_name(),
                                 preparation.folder(), draft.environment));
   return os::ResolvePath(preparation.folder(), input.file_name());
-}
-
-// Many trainers refuse an output folder that is not empty.
-bool OwnsItsFolder(const v1::JobSpec& job) {
-  const auto names_it = [](const std::string& word) {
-    return absl::StrContains(word, "{trial.dir}");
-  };
-  return job.convention() == "ai-platform" &&
-         (names_it(job.shell_command()) ||
-          std::ranges::any_of(job.command(), names_it) ||
-          std::ranges::any_of(job.args(), names_it));
 }
 
 }  // namespace
@@ -75,12 +64,19 @@ absl::Status AddInputs(LaunchDraft& draft) {
 }
 
 absl::Status AddOutputs(const std::string& upload_uri, LaunchDraft& draft) {
+  // Many trainers refuse an output folder that is not empty, so these are made
+  // only for a job that names them.
+  const std::string job = draft.job().SerializeAsString();
+  const bool are_promised =
+      draft.job().convention() == "vertex" || draft.job().convention() == "pai";
   for (const auto& [name, folder] :
-       {std::pair("KRIGER_MODEL_DIR", draft.model_dir()),
-        std::pair("KRIGER_CHECKPOINT_DIR", draft.checkpoint_dir()),
-        std::pair("KRIGER_LOG_DIR", draft.log_dir())}) {
-    draft.environment[name] = folder;
-    if (!OwnsItsFolder(draft.job())) draft.launch.add_folders(folder);
+       {std::pair("trial.modelDir", draft.model_dir()),
+        std::pair("trial.checkpointDir", draft.checkpoint_dir()),
+        std::pair("trial.logDir", draft.log_dir())}) {
+    draft.extras.placeholders[name] = folder;
+    if (are_promised || absl::StrContains(job, name)) {
+      draft.launch.add_folders(folder);
+    }
   }
   draft.launch.set_model_dir(draft.model_dir());
   if (!draft.job().output_dir().empty()) {

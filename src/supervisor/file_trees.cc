@@ -157,18 +157,6 @@ absl::StatusOr<std::vector<std::string>> NamesIn(const std::string& folder) {
   return names;
 }
 
-std::string RealPath(const std::string& path) {
-  std::error_code error;
-  const std::string real = fs::weakly_canonical(path, error);
-  return os::ResolvePath("/", error ? path : real);
-}
-
-bool IsWithin(const std::string& path, const std::string& folder) {
-  return !folder.empty() && path.starts_with(folder) &&
-         (path.size() == folder.size() || folder.back() == '/' ||
-          path[folder.size()] == '/');
-}
-
 bool HaveSameContents(const std::string& a, const std::string& b) {
   const std::optional<struct stat> first = Inspect(a);
   const std::optional<struct stat> second = Inspect(b);

@@ -26,12 +26,6 @@ absl::Time FileTimeNow();
 // Unlike os::ListFolder, it never passes a failure off as an empty folder.
 absl::StatusOr<std::vector<std::string>> NamesIn(const std::string& folder);
 
-// With the links resolved in the part that exists.
-std::string RealPath(const std::string& path);
-
-// Whether `path` is `folder` or lies in it, by their text alone.
-bool IsWithin(const std::string& path, const std::string& folder);
-
 // Whether both are files with the same bytes, or links with the same text.
 bool HaveSameContents(const std::string& a, const std::string& b);
 

@@ -10,6 +10,7 @@
 
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "os/paths.h"
 #include "supervisor/file_trees.h"
 
 namespace kriger::supervisor {
@@ -85,8 +86,8 @@ absl::Status Fixtures::MakeLink(const internal::Binding& link) {
 }
 
 bool Fixtures::IsPrivate(const std::string& folder) const {
-  const auto is_in = [real = RealPath(folder)](const std::string& own) {
-    return !own.empty() && IsWithin(real, RealPath(own));
+  const auto is_in = [real = os::RealPath(folder)](const std::string& own) {
+    return !own.empty() && os::IsWithin(real, os::RealPath(own));
   };
   return is_in(launch_.workspace().folder()) || is_in(launch_.trial_dir());
 }

@@ -15,6 +15,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/folder.h"
+#include "os/paths.h"
 #include "supervisor/file_trees.h"
 
 namespace kriger::supervisor {
@@ -36,7 +37,7 @@ std::set<std::string> FoldersToRebuild(const Mounts& mounts) {
   for (const auto& mount : mounts) {
     const std::string& target = mount.first;
     const auto holds_target = [&target](const auto& other) {
-      return other.first != target && IsWithin(target, other.first);
+      return other.first != target && os::IsWithin(target, other.first);
     };
     if (os::Exists(target) || std::ranges::any_of(mounts, holds_target)) {
       continue;
@@ -82,7 +83,7 @@ std::string Inside(const std::string& path, const Mounts& mounts) {
   std::string inside = path;
   size_t closest = 0;
   for (const auto& [target, source] : mounts) {
-    if (!IsWithin(path, source) || source.size() <= closest) continue;
+    if (!os::IsWithin(path, source) || source.size() <= closest) continue;
     closest = source.size();
     inside = target + path.substr(source.size());
   }
@@ -93,7 +94,7 @@ std::string Inside(const std::string& path, const Mounts& mounts) {
 bool MayRunFromMount(const os::Command& command, const Mounts& mounts) {
   const auto path = command.environment.find("PATH");
   return std::ranges::any_of(mounts, [&](const auto& mount) {
-    return IsWithin(command.arguments[0], mount.first) ||
+    return os::IsWithin(command.arguments[0], mount.first) ||
            (path != command.environment.end() &&
             absl::StrContains(path->second, mount.first));
   });
@@ -105,7 +106,7 @@ absl::StatusOr<os::Command> WithMounts(const internal::Launch& launch,
                                        const os::Command& command) {
   Mounts mounts;
   for (const internal::Binding& mount : launch.mounts()) {
-    mounts[RealPath(mount.target())] = os::ResolvePath("/", mount.source());
+    mounts[os::RealPath(mount.target())] = os::ResolvePath("/", mount.source());
   }
   // The faults that bubblewrap would report as an ordinary exit.
   if (command.arguments.empty() || !MayRunFromMount(command, mounts)) {

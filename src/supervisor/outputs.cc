@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "os/folder.h"
+#include "os/paths.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
 
@@ -26,7 +27,7 @@ bool IsTrialFolder(const std::string& path, const std::string& trial_dir) {
 }  // namespace
 
 OutputCollector::OutputCollector(Attempt& attempt)
-    : attempt_(attempt), trial_dir_(RealPath(attempt.launch.trial_dir())) {
+    : attempt_(attempt), trial_dir_(os::RealPath(attempt.launch.trial_dir())) {
   NoteCopies(attempt.launch.output_dir(), trial_dir_);
 }
 
@@ -52,7 +53,7 @@ void OutputCollector::NoteCopies(const std::string& from,
 
 absl::Status OutputCollector::Collect(bool succeeded) const {
   const internal::Launch& launch = attempt_.launch;
-  const std::string from = RealPath(launch.output_dir());
+  const std::string from = os::RealPath(launch.output_dir());
   if (from == trial_dir_) return absl::OkStatus();
   if (!os::Exists(from)) {
     attempt_.log.Event(absl::StrCat("there is nothing to collect: ",
@@ -60,8 +61,9 @@ absl::Status OutputCollector::Collect(bool succeeded) const {
     return absl::OkStatus();
   }
   const Activity activity("collecting the outputs", attempt_);
-  const bool is_private = launch.has_workspace() &&
-                          IsWithin(from, RealPath(launch.workspace().folder()));
+  const bool is_private =
+      launch.has_workspace() &&
+      os::IsWithin(from, os::RealPath(launch.workspace().folder()));
   const auto skips = [this](const std::string& path) {
     return path.ends_with("/__pycache__") || IsTrialFolder(path, trial_dir_);
   };

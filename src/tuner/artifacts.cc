@@ -16,9 +16,9 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "job/locations.h"
 #include "os/files.h"
 #include "os/folder.h"
+#include "os/paths.h"
 #include "tuner/output_folders.h"
 #include "tuner/tuner.h"
 
@@ -39,7 +39,7 @@ std::optional<v1::Artifact> FindArtifact(const std::string& folder,
   if (error) return std::nullopt;
   const std::string real = fs::canonical(root + "/" + path, error);
   struct stat info;
-  if (error || !job::IsWithin(real, root) || stat(real.c_str(), &info) != 0 ||
+  if (error || !os::IsWithin(real, root) || stat(real.c_str(), &info) != 0 ||
       !S_ISREG(info.st_mode)) {
     return std::nullopt;
   }

@@ -53,7 +53,7 @@ def test_inputs_and_outputs_round_trip(kriger, s3, place):
     kriger.write("data/labels.txt", "0.5")
     s3.rclone("copy", kriger.folder / "data", f"s3:{place}/data")
     command = """
-        cp "$KRIGER_INPUT_TRAIN/part 1/rows.bin" "$KRIGER_MODEL_DIR/weights.bin"
+        cp "$KRIGER_INPUT_TRAIN/part 1/rows.bin" {trial.modelDir}/weights.bin
         echo loss=$(cat {inputs.labels}) #"""
     inputs = {"train": f"s3://{place}/data", "labels": f"s3://{place}/data/labels.txt"}
     job = {"command": command, "inputs": inputs, "outputUri": f"s3://{place}/out"}
@@ -99,10 +99,10 @@ def test_a_remote_that_is_named_like_the_scheme_serves_it(kriger, s3, place, uri
     uri = uri.format(place, place.partition("/")[2])
     options = "".join(f"{key} = {value}\n" for key, value in s3.remote.items())
     kriger.write(".config/rclone/rclone.conf", f"[{uri.partition(':')[0]}]\n{options}")
-    kriger.write("src/train.sh", 'cp "$KRIGER_INPUT_A" "$KRIGER_MODEL_DIR"')
+    kriger.write("src/train.sh", 'cp "$KRIGER_INPUT_A" "$1"')
     code = shutil.make_archive(kriger.folder / "code", "zip", kriger.folder / "src")
     s3.rclone("copy", code, f"s3:{place}")
-    job = {"source": f"{uri}/code.zip", "command": "sh train.sh"}
+    job = {"source": f"{uri}/code.zip", "command": "sh train.sh {trial.modelDir}"}
     job |= {"inputs": {"a": f"{uri}/code.zip"}, "outputUri": f"{uri}/out"}
     run_job(kriger, {**job, "outputLayout": "FLAT"})
     assert s3.files(f"s3:{place}/out") == [".kriger-study", "model/code.zip"]
@@ -131,7 +131,7 @@ def test_what_cannot_be_read_or_written_is_refused_before_any_trial(kriger, s3, 
 def test_a_failed_upload_loses_neither_the_result_nor_the_files(kriger):
     remote = kriger.folder / "remote"
     kriger.env["RCLONE_CONFIG_MINE_TYPE"] = "local"
-    command = f"echo >$KRIGER_MODEL_DIR/x; rm -r {remote}; echo >{remote}"
+    command = f"echo >{{trial.modelDir}}/x; rm -r {remote}; echo >{remote}"
     write_settings(kriger, uris={"s3://out": f"mine:{remote}"})
     trial = run_job(kriger, {"command": command, "outputUri": "s3://out"}, check=False)
     assert trial["state"] == "SUCCEEDED"

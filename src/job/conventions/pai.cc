@@ -98,6 +98,12 @@ void FollowPai(LaunchDraft& draft) {
   const bool mounts = draft.plan.names_ml_folders() ||
                       NamesMlFolders(hyperparameters) ||
                       NamesMlFolders(draft.job().DebugString());
+  if (mounts) {
+    // What is written beside the three channels is kept too.
+    AddBinding(draft.trial.directory(), "/ml/output",
+               *draft.launch.mutable_mounts());
+    draft.launch.add_folders(draft.trial.directory() + "/tensorboard");
+  }
   const auto offer = [&](const std::string& name, const std::string& path,
                          const std::string& ml_path, const char* end) {
     if (mounts) AddBinding(path, ml_path, *draft.launch.mutable_mounts());

@@ -13,6 +13,7 @@
 #include "job/planning/file_tree.h"
 #include "nlohmann/json.hpp"
 #include "os/files.h"
+#include "os/paths.h"
 #include "re2/re2.h"
 
 namespace kriger::job {
@@ -96,7 +97,7 @@ absl::StatusOr<std::string> CopyCondaFile(const std::string& path,
     const std::string copy = os::ResolvePath(folder.conda(), name);
     RETURN_IF_ERROR(digest.AddFile(included));
     if (IsLocal(name)) continue;
-    if (!IsWithin(copy, folder.conda())) {
+    if (!os::IsWithin(copy, folder.conda())) {
       return absl::InvalidArgumentError(
           ToUtf8(absl::StrCat(path, " includes ", name,
                               " from outside its folder; name that in "

@@ -17,6 +17,7 @@
 #include "job/planning/pip_list.h"
 #include "job/planning/storage.h"
 #include "os/files.h"
+#include "os/paths.h"
 #include "re2/re2.h"
 
 namespace kriger::job {
@@ -161,7 +162,7 @@ class Planner {
         places.push_back(os::ResolvePath(root, path));
       }
     } else if (plan_.has_snapshot() && IsLocal(source) &&
-               IsWithin(path, source)) {
+               os::IsWithin(path, source)) {
       const size_t kept =
           job_.source().keep_folder_name() ? source.rfind('/') : source.size();
       places.push_back(folder_.snapshot() + path.substr(kept));

@@ -18,6 +18,7 @@
 #include "job/locations.h"
 #include "os/files.h"
 #include "os/folder.h"
+#include "os/paths.h"
 
 namespace kriger::job {
 namespace {
@@ -28,12 +29,6 @@ using Kind = TreeEntry::Kind;
 // A link to a file up to this size is taken for code, and a larger one for
 // data.
 constexpr int64_t kMaxLinkedCodeBytes = int64_t{1} << 20;
-
-std::string RealPath(const std::string& path) {
-  std::error_code error;
-  const fs::path real = fs::weakly_canonical(path, error);
-  return error ? path : real.string();
-}
 
 bool Matches(absl::string_view pattern, const std::string& path) {
   pattern = absl::StripSuffix(pattern, "/");
@@ -50,12 +45,12 @@ class Lister {
   Lister(const Submitter& submitter, const std::string& root,
          std::vector<std::string> exclude)
       : submitter_(submitter),
-        root_(RealPath(root)),
+        root_(os::RealPath(root)),
         exclude_(std::move(exclude)) {
     exclude_.insert(exclude_.end(), {".git", ".hg", ".svn", "__pycache__",
                                      ".ipynb_checkpoints", ".kriger-work-*"});
     for (const std::string& folder : submitter.own_folders) {
-      own_folders_.push_back(RealPath(folder));
+      own_folders_.push_back(os::RealPath(folder));
     }
   }
 
@@ -109,9 +104,9 @@ class Lister {
   void AddLink(const std::string& path, const std::string& full) {
     std::error_code error;
     const fs::path folder = fs::path(full).parent_path();
-    std::string target = RealPath(folder / fs::read_symlink(full, error));
+    std::string target = os::RealPath(folder / fs::read_symlink(full, error));
     struct stat info;
-    if (IsWithin(target, root_)) {
+    if (os::IsWithin(target, root_)) {
       target = fs::path(target).lexically_relative(folder);
     } else if (stat(full.c_str(), &info) == 0 && S_ISREG(info.st_mode) &&
                info.st_size <= kMaxLinkedCodeBytes) {

@@ -18,6 +18,7 @@
 #include "job/planning/storage.h"
 #include "os/files.h"
 #include "os/folder.h"
+#include "os/paths.h"
 
 namespace kriger::job {
 namespace {
@@ -129,7 +130,7 @@ absl::Status FindWorkingDir(const v1::JobSpec& job, const std::string& root,
   // An absolute one belongs to a job that runs in place, unlike this run of it.
   if (!IsLocal(job.working_dir())) snapshot.set_working_dir(job.working_dir());
   const std::string folder = os::ResolvePath(root, snapshot.working_dir());
-  if (!IsWithin(folder, root) || !os::IsDirectory(folder)) {
+  if (!os::IsWithin(folder, root) || !os::IsDirectory(folder)) {
     return absl::InvalidArgumentError(
         absl::StrCat("there is no working folder ", job.working_dir(),
                      " in it; ", Contents(root)));

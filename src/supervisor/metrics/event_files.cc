@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "os/paths.h"
 #include "os/spawn.h"
 #include "re2/re2.h"
 #include "supervisor/file_trees.h"
@@ -60,7 +61,7 @@ class EventFiles final : public MetricSource {
       : launch_(options.launch), curves_(options) {
     for (const std::string* folder :
          {&launch_.trial_dir(), &launch_.workspace().folder()}) {
-      if (!folder->empty()) own_folders_.push_back(RealPath(*folder));
+      if (!folder->empty()) own_folders_.push_back(os::RealPath(*folder));
     }
     for (const std::string& path : InOwnFolders()) {
       if (File* file = Follow(path)) file->reader.SkipToEnd(path);
@@ -104,7 +105,7 @@ class EventFiles final : public MetricSource {
   // Empty if it lies in none.
   std::string OwnFolderOf(const std::string& path) const {
     for (auto own = own_folders_.rbegin(); own != own_folders_.rend(); ++own) {
-      if (IsWithin(path, *own)) return *own;
+      if (os::IsWithin(path, *own)) return *own;
     }
     return "";
   }
@@ -116,7 +117,7 @@ class EventFiles final : public MetricSource {
     });
     std::vector<std::string> roots = named;
     if (!launch_.has_workspace() && !launch_.working_dir().empty()) {
-      roots.push_back(RealPath(launch_.working_dir()));
+      roots.push_back(os::RealPath(launch_.working_dir()));
     }
     std::vector<std::string> paths = FindSomeEventFiles(
         roots, start_time_, SearchBudget(os::Uptime() - start_uptime_));
@@ -144,7 +145,7 @@ class EventFiles final : public MetricSource {
     } else if (!IsOld(path)) {
       if (owner == Owner::kChief) return true;
       const auto proves = [&](const std::string& folder) {
-        return IsWithin(path, folder) && IsForThisTrialAlone(folder);
+        return os::IsWithin(path, folder) && IsForThisTrialAlone(folder);
       };
       // The chief may yet be seen to open it.
       if (owner == Owner::kUnknown && std::ranges::none_of(named, proves)) {
@@ -170,7 +171,7 @@ class EventFiles final : public MetricSource {
   }
 
   bool IsForThisTrialAlone(const std::string& folder) const {
-    if (IsWithin(RealPath(launch_.working_dir()), folder)) return false;
+    if (os::IsWithin(os::RealPath(launch_.working_dir()), folder)) return false;
     if (launch_.parallel_trials() <= 1) return true;
     const std::string id =
         os::ParseEnvironment(launch_.environment())["KRIGER_TRIAL_ID"];

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "os/paths.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/metrics/events/writers.h"
 
@@ -117,7 +118,7 @@ std::vector<std::string> FoldersInArguments(const internal::Launch& launch) {
   for (const std::string& word : words) {
     const std::string path = os::ResolvePath(launch.working_dir(), word);
     if (!word.empty() && os::IsDirectory(path)) {
-      folders.push_back(RealPath(path));
+      folders.push_back(os::RealPath(path));
     }
   }
   return folders;
