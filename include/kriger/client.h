@@ -51,6 +51,15 @@ struct TrialInfo {
   // Empty unless Kriger launched the trial.
   std::string directory;
   bool discarded = false;
+  // As given when the run was enqueued.
+  std::string name;
+  std::string description;
+  // Of the code that it ran, if that came from git.
+  std::string source_commit;
+  // Where `directory` was uploaded to, if it was.
+  std::string output_uri;
+  // The path or URI of its model, once an attempt has ended.
+  std::string model_uri;
 };
 
 // A trial that this program has taken on. Its lease is renewed in the
@@ -111,6 +120,15 @@ class Study {
 
   // Nothing while no trial can win.
   absl::StatusOr<std::optional<TrialInfo>> Best() const;
+
+  // Returns once the study has ended. One that has failed or was stopped is
+  // ABORTED, with its reason; one that outlasts `timeout`, DEADLINE_EXCEEDED.
+  absl::Status Wait(
+      std::optional<std::chrono::milliseconds> timeout = std::nullopt) const;
+
+  // Copies a trial's model into `folder`. If a file there has other contents,
+  // that is ALREADY_EXISTS, and nothing is written.
+  absl::Status DownloadModel(int64_t trial_id, const std::string& folder) const;
 
  private:
   friend class Client;

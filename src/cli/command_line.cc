@@ -74,8 +74,10 @@ std::string DescribeExtra(const Command& command, const std::string& word,
     if (known.starts_with('-')) flags.push_back(known);
   }
   std::string advice = is_flag ? Suggestion(name, flags) : "";
-  if (advice.empty() && command.takes_command) {
+  if (advice.empty() && command.tail == Tail::kCommand) {
     advice = "; a command to run, with its own flags, goes after --";
+  } else if (advice.empty() && command.tail == Tail::kArguments) {
+    advice = "; the script's own arguments go after --";
   }
   return absl::StrCat(is_flag ? "unknown flag '" : "unexpected argument '",
                       name, "'", advice);
@@ -87,10 +89,8 @@ absl::Status CheckFlagValues(const Command& command, Words& words) {
   for (auto word = words.begin(); word != words.end() && *word != "--";
        ++word) {
     const std::string name = word->substr(0, word->find('='));
-    const auto flag =
-        std::ranges::find_if(command.flags, [&](const Flag& known) {
-          return name == known.names || absl::EndsWith(known.names, "," + name);
-        });
+    const auto flag = std::ranges::find_if(
+        command.flags, [&](const Flag& known) { return name == known.name(); });
     if (flag == command.flags.end()) continue;
     if (flag->value == nullptr) {
       if (*word != name) return Misuse(command, name + " takes no value");
@@ -110,8 +110,8 @@ absl::StatusOr<std::optional<Arguments>> Parse(const Command& command,
                                                Words words) {
   Arguments arguments;
   const auto dashes = std::ranges::find(words, "--");
-  if (command.takes_command && dashes != words.end()) {
-    if (dashes + 1 == words.end())
+  if (command.tail != Tail::kNone && dashes != words.end()) {
+    if (command.tail == Tail::kCommand && dashes + 1 == words.end())
       return Misuse(command, "no command follows --");
     arguments.Set(Arguments::kCommand, Words(dashes + 1, words.end()));
     words.erase(dashes, words.end());

@@ -1,6 +1,7 @@
 #include "cli/command_table.h"
 
 #include "cli/commands.h"
+#include "cli/gcloud_flags.h"
 
 namespace kriger::cli {
 namespace {
@@ -14,10 +15,39 @@ constexpr Flag kHyperparameters = {"--hyperparameters", "FILE",
                                    "Take the hyperparameters block from FILE"};
 constexpr Flag kSet = {"--set", "KEY=VALUE",
                        "Change a key of the config; repeatable"};
+constexpr Flag kMaxTrials = {"--max-trial-count", "N",
+                             "Sets hyperparameters.maxTrials"};
+constexpr Flag kParallelTrials = {"--parallel-trial-count", "N",
+                                  "Sets hyperparameters.maxParallelTrials"};
+constexpr Flag kExecutor = {"--executor", "EXECUTOR",
+                            "Where trials run: sets job.executor"};
+constexpr Flag kGpus = {"--gpus", "N",
+                        "GPUs for each trial: sets job.resources.gpus"};
+constexpr Flag kDryRun = {"--dry-run", nullptr,
+                          "Print the first trial's command; create nothing"};
 constexpr Flag kDetach = {"--detach", nullptr,
                           "Print the study's name and leave it running"};
 constexpr Flag kJson = {"--json", nullptr, "Print JSON"};
 constexpr Flag kStep = {"--step", "N", "The step or epoch of the values"};
+
+std::vector<Flag> SubmitFlags() {
+  std::vector<Flag> flags = GcloudFlags();
+  flags.insert(flags.begin(),
+               {"--config", "FILE", "A job file, which the flags override"});
+  flags.insert(flags.end(),
+               {kMaxTrials,
+                kParallelTrials,
+                {"--display-name", "NAME",
+                 "Stands for NAME; beside one, describes the study"},
+                {"--async", nullptr, kDetach.help},
+                {"--stream-logs", nullptr, "Follow the job, as it does anyway"},
+                kHyperparameters,
+                kSet,
+                kExecutor,
+                kGpus,
+                kDryRun});
+  return flags;
+}
 
 std::vector<Command> TuningCommands() {
   constexpr const char* kHeading = "Tune a script";
@@ -33,26 +63,34 @@ std::vector<Command> TuningCommands() {
                     "kriger run config.yaml --set hyperparameters.maxTrials=50 "
                     "--detach"},
        .operands = {kConfig},
-       .flags = {kName,
-                 kHyperparameters,
-                 kSet,
-                 {"--executor", "EXECUTOR",
-                  "Where trials run: sets job.executor"},
-                 {"--gpus", "N",
-                  "GPUs for each trial: sets job.resources.gpus"},
-                 kDetach,
-                 {"--dry-run", nullptr,
-                  "Print the first trial's command; create nothing"}},
-       .takes_command = true,
+       .flags = {kName, kHyperparameters, kSet, kMaxTrials, kParallelTrials,
+                 kExecutor, kGpus, kDetach, kDryRun},
+       .tail = Tail::kCommand,
        .run = Run},
+      {.name = "submit",
+       .group = kHeading,
+       .summary = "Run a job with the flags of gcloud ai-platform jobs submit "
+                  "training",
+       .details = "The ARGUMENTs after -- replace the job file's args. Ctrl-C "
+                  "stops the study;\n"
+                  "closing the terminal does not.",
+       .examples =
+           {"kriger submit census --package-path trainer --module-name "
+            "trainer.task \\\n"
+            "      --job-dir runs --config hptuning.yaml -- --epochs 10"},
+       .operands = {{"NAME", "The study's name; by default the job file's",
+                     Times::kAtMostOnce}},
+       .flags = SubmitFlags(),
+       .tail = Tail::kArguments,
+       .run = Submit},
       {.name = "validate",
        .group = kHeading,
        .summary = "Check a config and print it as understood",
        .details = "The output is itself a valid config. No server is needed.",
        .examples = {"kriger validate config.yaml"},
        .operands = {kConfig},
-       .flags = {kJson, kHyperparameters, kSet},
-       .takes_command = true,
+       .flags = {kJson, kHyperparameters, kSet, kMaxTrials, kParallelTrials},
+       .tail = Tail::kCommand,
        .run = Validate},
       {.name = "report",
        .group = kHeading,
@@ -77,7 +115,7 @@ std::vector<Command> AskTellCommands() {
        .summary = "Create a study for ask and tell, and print its name",
        .examples = {"kriger create config.yaml --name oven"},
        .operands = {kConfig},
-       .flags = {kName, kHyperparameters, kSet},
+       .flags = {kName, kHyperparameters, kSet, kMaxTrials, kParallelTrials},
        .run = Create},
       {.name = "ask",
        .group = kHeading,
@@ -110,8 +148,10 @@ std::vector<Command> QueryCommands() {
       {.name = "studies",
        .group = kHeading,
        .summary = "List the studies",
-       .examples = {"kriger studies"},
-       .flags = {kJson},
+       .examples = {"kriger studies", "kriger studies --label team=vision"},
+       .flags = {kJson,
+                 {"--label", "KEY[=VALUE]",
+                  "Only those with this label; repeatable"}},
        .run = Studies},
       {.name = "trials",
        .group = kHeading,
@@ -133,6 +173,22 @@ std::vector<Command> QueryCommands() {
                  {"--args", nullptr,
                   "Print its parameters as shell-quoted arguments"}},
        .run = Best},
+      {.name = "fetch",
+       .group = kHeading,
+       .summary = "Copy a trial's model to a folder, and print that",
+       .details = "Without TRIAL it is the best trial or, with no objective, "
+                  "the last to succeed.\n"
+                  "Its model is its folder \"model\" if that has files, or "
+                  "else all its files.",
+       .examples = {"kriger fetch digits --to model",
+                    "kriger fetch digits 7 --all --list"},
+       .operands = {kStudy, {"TRIAL", "The trial's id", Times::kAtMostOnce}},
+       .flags = {{"--to", "FOLDER", "Where the files go (STUDY-TRIAL)"},
+                 {"--all", nullptr, "The trial's whole folder"},
+                 {"--list", nullptr, "Only print the files' sizes and paths"},
+                 {"--force", nullptr,
+                  "Replace files that have other contents"}},
+       .run = Fetch},
       {.name = "explain",
        .group = kHeading,
        .summary = "Say why a trial was stopped or let run, or how a study went",
@@ -164,12 +220,21 @@ std::vector<Command> StudyCommands() {
   return {
       {.name = "enqueue",
        .group = kHeading,
-       .summary = "Queue a trial with chosen parameters, and print its id",
+       .summary = "Queue runs with chosen parameters, and print their ids",
        .details = "A parameter that is left out takes its default, or the "
                   "middle of its range.",
-       .examples = {"kriger enqueue digits lr=1e-3 layers=2"},
+       .examples = {"kriger enqueue digits lr=1e-3 layers=2 --name baseline",
+                    "kriger enqueue digits --file runs.yaml"},
        .operands = {kStudy,
                     {"NAME=VALUE", "A parameter and its value", Times::kAny}},
+       .flags = {{"--name", "NAME", "Name the run"},
+                 {"--description", "TEXT", "Describe the run"},
+                 {"--source", "PATH_OR_URI",
+                  "Run this code instead of the job's"},
+                 {"--input", "NAME=PATH_OR_URI",
+                  "Add or replace an input; repeatable"},
+                 {"--file", "RUNS",
+                  "Queue the runs that a YAML or JSON file lists"}},
        .run = Enqueue},
       {.name = "stop",
        .group = kHeading,

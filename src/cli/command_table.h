@@ -1,6 +1,7 @@
 #ifndef KRIGER_CLI_COMMAND_TABLE_H_
 #define KRIGER_CLI_COMMAND_TABLE_H_
 
+#include <string>
 #include <vector>
 
 #include "cli/arguments.h"
@@ -10,6 +11,9 @@ namespace kriger::cli {
 
 enum class Times { kOnce, kAtMostOnce, kAny, kAtLeastOnce };
 
+// What may follow "--".
+enum class Tail { kNone, kCommand, kArguments };
+
 struct Operand {
   const char* name;
   const char* help;
@@ -17,11 +21,18 @@ struct Operand {
 };
 
 struct Flag {
+  // "--long".
+  std::string name() const {
+    const std::string all = names;
+    return all.substr(all.find("--"));
+  }
+
   // "--long", or "-s,--long".
   const char* names;
   // What the help calls its value; null when it takes none.
-  const char* value;
-  const char* help;
+  const char* value = nullptr;
+  // Null for a flag that is accepted and ignored.
+  const char* help = nullptr;
 };
 
 struct Command {
@@ -33,8 +44,7 @@ struct Command {
   std::vector<const char*> examples;
   std::vector<Operand> operands;
   std::vector<Flag> flags;
-  // Whether a command to run may follow "--".
-  bool takes_command = false;
+  Tail tail = Tail::kNone;
   Outcome (*run)(const Arguments&);
 };
 

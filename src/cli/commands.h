@@ -10,13 +10,13 @@ namespace kriger::cli {
 
 // config_commands.cc: those that read a config.
 Outcome Run(const Arguments& arguments);
+Outcome Submit(const Arguments& arguments);
 Outcome Validate(const Arguments& arguments);
 Outcome Create(const Arguments& arguments);
 
-// trial_commands.cc: those of whoever evaluates or chooses a trial.
+// trial_commands.cc: those of whoever evaluates a trial.
 Outcome Ask(const Arguments& arguments);
 Outcome Tell(const Arguments& arguments);
-Outcome Enqueue(const Arguments& arguments);
 Outcome ReportMetrics(const Arguments& arguments);
 
 // query_commands.cc: those that change nothing.
@@ -33,6 +33,10 @@ Outcome Resume(const Arguments& arguments);
 Outcome Retry(const Arguments& arguments);
 Outcome Discard(const Arguments& arguments);
 Outcome Delete(const Arguments& arguments);
+
+// Each in a file of its own.
+Outcome Enqueue(const Arguments& arguments);
+Outcome Fetch(const Arguments& arguments);
 
 // server_commands.cc
 Outcome Serve(const Arguments& arguments);

@@ -36,9 +36,13 @@ absl::Status PrintResult(absl::string_view bytes) {
 }
 
 bool Note(absl::string_view text) {
+  return NoteBytes(PrintableLines(text) + "\n");
+}
+
+bool NoteBytes(absl::string_view bytes) {
   // A full disk under a log file may pass; a closed pipe or terminal does not.
-  const absl::Status status = os::WriteAll(
-      STDERR_FILENO, PrintableLines(text) + "\n", "standard error");
+  const absl::Status status =
+      os::WriteAll(STDERR_FILENO, bytes, "standard error");
   return status.ok() || absl::IsResourceExhausted(status);
 }
 

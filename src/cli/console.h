@@ -18,6 +18,9 @@ absl::Status PrintResult(absl::string_view bytes);
 // read it.
 bool Note(absl::string_view text);
 
+// The same for bytes as they are, such as a trial's output.
+bool NoteBytes(absl::string_view bytes);
+
 void Warn(absl::string_view text);
 
 // The terminal on `fd` as it is now, unless it is a dumb one or none.

@@ -1,8 +1,6 @@
 #include "cli/describe.h"
 
 #include <algorithm>
-#include <cmath>
-#include <cstdint>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -12,84 +10,11 @@
 #include "base/text.h"
 #include "cli/text.h"
 #include "study/arguments.h"
-#include "study/objective.h"
 #include "study/search_space.h"
 #include "study/validation.h"
 #include "study/values.h"
 
 namespace kriger::cli {
-namespace {
-
-std::string RoundedValue(const v1::ParameterValue& value) {
-  return value.has_double_value() ? RoundedNumber(value.double_value())
-                                  : ValueText(value);
-}
-
-// NAME=VALUE for each of the trial's parameters.
-std::vector<std::string> Assignments(
-    const v1::Study& study, const v1::Trial& trial,
-    std::string (*format)(const v1::ParameterValue&)) {
-  std::vector<std::string> words =
-      OrderedNames(study.config().hyperparameters(), trial.params());
-  for (std::string& word : words) {
-    word += "=" + PrintableWord(format(trial.params().at(word)));
-  }
-  return words;
-}
-
-Span StateCell(const v1::Trial& trial) {
-  const std::string& name = v1::Trial::State_Name(trial.state());
-  if (trial.discarded()) return {name + " (discarded)", Style::kDim};
-  switch (trial.state()) {
-    case v1::Trial::RUNNING:
-      return {name, Style::kCyan};
-    case v1::Trial::SUCCEEDED:
-      return {name, Style::kGreen};
-    case v1::Trial::STOPPED:
-      return {name, Style::kYellow};
-    case v1::Trial::FAILED:
-      return {name, Style::kRed};
-    default:
-      return {name, Style::kDim};
-  }
-}
-
-Line TrialRow(const v1::Study& study, const v1::Trial& trial,
-              const std::vector<std::string>& params, absl::Time now) {
-  const bool is_best = trial.id() == study.best_trial().id();
-  const Style style = is_best ? Style::kBold : Style::kPlain;
-  Line row = {{absl::StrCat(is_best ? "* " : "", trial.id()), style},
-              StateCell(trial)};
-  if (!MetricOf(study).empty()) {
-    row.push_back(
-        {trial.has_objective() ? RoundedNumber(trial.objective()) : "", style});
-    row.push_back({trial.has_step() ? absl::StrCat(trial.step()) : ""});
-  }
-  const bool timed =
-      trial.has_start_time() && trial.state() != v1::Trial::QUEUED;
-  row.push_back({timed ? ShortDuration(RunningTime(trial, now)) : ""});
-  for (const std::string& name : params) {
-    const auto value = trial.params().find(name);
-    row.push_back(
-        {value == trial.params().end() ? "" : RoundedValue(value->second)});
-  }
-  row.push_back({trial.reason(), Style::kDim});
-  return row;
-}
-
-std::string SavingsText(const v1::Savings& savings) {
-  const int64_t steps = savings.steps_saved() + savings.steps_spent();
-  const absl::Duration time = ToDuration(savings.time_saved());
-  return absl::StrCat(
-      "about ", savings.steps_saved(), " of ", CountOf(steps, "step"), " (",
-      std::lround(100.0 * savings.steps_saved() / std::max<int64_t>(steps, 1)),
-      "%) and ", ShortDuration(time), " of ",
-      ShortDuration(time + ToDuration(savings.time_spent())),
-      " of compute, by stopping ", CountOf(savings.trials(), "trial"),
-      " early");
-}
-
-}  // namespace
 
 void AddField(absl::string_view label, const std::vector<std::string>& entries,
               std::string& text) {
@@ -157,6 +82,14 @@ int CountExpected(const v1::Study& study) {
   return std::max(existing, static_cast<int>(possible));
 }
 
+std::set<std::string> MetricNames(const std::vector<v1::Trial>& trials) {
+  std::set<std::string> names;
+  for (const v1::Trial& trial : trials) {
+    for (const auto& [name, value] : trial.metrics()) names.insert(name);
+  }
+  return names;
+}
+
 std::string ProgressText(const v1::Study& study) {
   return absl::StrCat(CountEnded(study.counts()), "/", CountExpected(study));
 }
@@ -173,26 +106,60 @@ std::vector<std::string> ParameterNames(const v1::Study& study,
   return OrderedNames(space, all);
 }
 
+std::string RoundedValue(const v1::ParameterValue& value) {
+  return value.has_double_value() ? RoundedNumber(value.double_value())
+                                  : ValueText(value);
+}
+
+std::vector<std::string> Assignments(
+    const v1::Study& study, const v1::Trial& trial,
+    std::string (*format)(const v1::ParameterValue&)) {
+  std::vector<std::string> words =
+      OrderedNames(study.config().hyperparameters(), trial.params());
+  for (std::string& word : words) {
+    word += "=" + PrintableWord(format(trial.params().at(word)));
+  }
+  return words;
+}
+
+std::string TrialTitle(const v1::Trial& trial) {
+  std::string title = absl::StrCat("trial ", trial.id());
+  if (!trial.display_name().empty()) {
+    absl::StrAppend(&title, " (", Printable(trial.display_name()), ")");
+  }
+  return title;
+}
+
 std::string ParamsText(const v1::Study& study, const v1::Trial& trial) {
   return absl::StrJoin(Assignments(study, trial, RoundedValue), " ");
 }
 
 std::string OutcomeText(const v1::Study& study, const v1::Trial& trial) {
-  std::string text = absl::StrCat("trial ", trial.id(), " ",
+  std::string text = absl::StrCat(TrialTitle(trial), " ",
                                   v1::Trial::State_Name(trial.state()));
   if (trial.has_objective()) {
     absl::StrAppend(&text, ": ", MetricOf(study), "=",
                     RoundedNumber(trial.objective()));
   }
   if (!trial.reason().empty()) {
-    absl::StrAppend(&text, trial.has_objective() ? "; " : ": ", trial.reason());
+    absl::StrAppend(&text, trial.has_objective() ? "; " : ": ",
+                    FirstLine(trial.reason()));
   }
   return Printable(text);
 }
 
-std::string ReproductionCommand(const v1::Trial& trial) {
+bool RunsInCopy(const v1::JobSpec& job, const v1::Trial& trial) {
+  return job.has_source() || !job.function().empty() || trial.has_source();
+}
+
+std::string SourceText(const v1::SourceSpec& source) {
+  return source.git().empty() ? source.uri() : source.git();
+}
+
+std::string ReproductionCommand(const v1::JobSpec& job,
+                                const v1::Trial& trial) {
   std::vector<std::string> words;
-  if (!trial.working_dir().empty()) {
+  if (!trial.working_dir().empty() && !RunsInCopy(job, trial)) {
     words = {"cd", PrintableWord(trial.working_dir()), "&&"};
   }
   for (const std::string& word : trial.command())
@@ -203,95 +170,6 @@ std::string ReproductionCommand(const v1::Trial& trial) {
 absl::Duration RunningTime(const v1::Trial& trial, absl::Time now) {
   return (trial.has_end_time() ? ToTime(trial.end_time()) : now) -
          ToTime(trial.start_time());
-}
-
-std::vector<Line> TrialTable(const v1::Study& study,
-                             const std::vector<v1::Trial>& trials,
-                             absl::Time now, int width) {
-  const std::vector<std::string> params = ParameterNames(study, trials);
-  std::vector<Column> columns = {{.title = "TRIAL", .align_right = true},
-                                 {.title = "STATE"}};
-  if (!MetricOf(study).empty()) {
-    columns.push_back({.title = MetricOf(study), .align_right = true});
-    columns.push_back({.title = "STEP", .align_right = true, .optional = true});
-  }
-  columns.push_back({.title = "TIME", .align_right = true, .optional = true});
-  for (const std::string& name : params)
-    columns.push_back({.title = name, .optional = true});
-  columns.push_back({.title = "REASON", .optional = true});
-
-  std::vector<Line> rows;
-  rows.reserve(trials.size());
-  for (const v1::Trial& trial : trials)
-    rows.push_back(TrialRow(study, trial, params, now));
-  return LayOutTable(columns, std::move(rows), width);
-}
-
-std::vector<Line> StudyTable(const std::vector<v1::Study>& studies, int width) {
-  std::vector<Line> rows;
-  rows.reserve(studies.size());
-  for (const v1::Study& study : studies) {
-    rows.push_back(
-        {{study.config().name()},
-         {v1::Study::State_Name(study.state())},
-         {ProgressText(study)},
-         {study.has_best_trial() ? RoundedNumber(study.best_trial().objective())
-                                 : ""},
-         {GoalText(study)},
-         {absl::FormatTime("%Y-%m-%d %H:%M", ToTime(study.create_time()),
-                           absl::LocalTimeZone())}});
-  }
-  return LayOutTable({{.title = "STUDY"},
-                      {.title = "STATE"},
-                      {.title = "TRIALS", .align_right = true},
-                      {.title = "BEST", .align_right = true},
-                      {.title = "GOAL", .optional = true},
-                      {.title = "CREATED", .optional = true}},
-                     std::move(rows), width);
-}
-
-std::string BestTrialText(const v1::Study& study) {
-  const v1::Trial& best = study.best_trial();
-  std::string text = absl::StrCat("Best trial: ", best.id(), "\n");
-  if (best.has_objective()) {
-    AddField(
-        "Value",
-        {absl::StrCat(MetricOf(study), "=", FormatNumber(best.objective()))},
-        text);
-  }
-  AddField("Parameters", Assignments(study, best, ValueText), text);
-  if (!best.command().empty())
-    AddField("Command", {ReproductionCommand(best)}, text);
-  AddField("Folder", {best.directory()}, text);
-  if (best.state() == v1::Trial::STOPPED) {
-    AddField("Note",
-             {HasFinalValue(best)
-                  ? ""
-                  : "this trial was STOPPED early, so it did not train to its "
-                    "end",
-              best.reason()},
-             text);
-  }
-  return text;
-}
-
-std::string SummaryText(const v1::Study& study) {
-  std::string text = Printable(absl::StrCat(
-                         "Study ", study.config().name(), " ",
-                         v1::Study::State_Name(study.state()),
-                         study.reason().empty() ? "" : ": ", study.reason())) +
-                     "\n";
-  AddField("Trials", {CountsText(study.counts())}, text);
-  if (study.has_savings()) {
-    AddField("Saved", {SavingsText(study.savings())}, text);
-  }
-  if (study.has_best_trial()) return text + BestTrialText(study);
-  AddField("Folder", {study.directory()}, text);
-  if (!MetricOf(study).empty()) {
-    absl::StrAppend(&text, "No best trial: none has ended with a value of ",
-                    Printable(MetricOf(study)), ".\n");
-  }
-  return text;
 }
 
 }  // namespace kriger::cli

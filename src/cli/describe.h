@@ -1,15 +1,15 @@
-// Trials and studies in words and tables, for people.
+// Trials and studies in words, for people.
 
 #ifndef KRIGER_CLI_DESCRIBE_H_
 #define KRIGER_CLI_DESCRIBE_H_
 
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
-#include "cli/layout.h"
 #include "kriger/v1/study.pb.h"
 
 namespace kriger::cli {
@@ -17,6 +17,19 @@ namespace kriger::cli {
 // The objective's metric, or "".
 inline const std::string& MetricOf(const v1::Study& study) {
   return study.config().hyperparameters().hyperparameter_metric_tag();
+}
+
+inline bool HasSearchSpace(const v1::Study& study) {
+  return !study.config().hyperparameters().params().empty();
+}
+
+// Without an objective, the server's best trial is only the first to succeed.
+inline bool HasWinner(const v1::Study& study) {
+  return study.has_best_trial() && !MetricOf(study).empty();
+}
+
+inline bool IsWinner(const v1::Study& study, const v1::Trial& trial) {
+  return HasWinner(study) && trial.id() == study.best_trial().id();
 }
 
 // Adds "  Label:  text", with each further entry under the first.
@@ -52,30 +65,37 @@ std::string ProgressText(const v1::Study& study);
 std::vector<std::string> ParameterNames(const v1::Study& study,
                                         const std::vector<v1::Trial>& trials);
 
+// Those that any of `trials` has.
+std::set<std::string> MetricNames(const std::vector<v1::Trial>& trials);
+
+std::string RoundedValue(const v1::ParameterValue& value);
+
+// NAME=VALUE for each of the trial's parameters.
+std::vector<std::string> Assignments(
+    const v1::Study& study, const v1::Trial& trial,
+    std::string (*format)(const v1::ParameterValue&));
+
+// "trial 3", or with its name "trial 3 (baseline)".
+std::string TrialTitle(const v1::Trial& trial);
+
 // "lr=0.001 layers=3", rounded.
 std::string ParamsText(const v1::Study& study, const v1::Trial& trial);
 
 // "trial 3 SUCCEEDED: loss=0.25", with the reason if there is one.
 std::string OutcomeText(const v1::Study& study, const v1::Trial& trial);
 
-// A shell line that runs what the trial ran, where it ran it.
-std::string ReproductionCommand(const v1::Trial& trial);
+// Whether the trial runs in a copy of a snapshot, which goes when it ends.
+bool RunsInCopy(const v1::JobSpec& job, const v1::Trial& trial);
+
+// Its path or URI.
+std::string SourceText(const v1::SourceSpec& source);
+
+// A shell line that runs what the trial ran and, unless that was in a copy,
+// where it ran it.
+std::string ReproductionCommand(const v1::JobSpec& job, const v1::Trial& trial);
 
 // How long the latest attempt has run.
 absl::Duration RunningTime(const v1::Trial& trial, absl::Time now);
-
-// A star marks the study's best trial.
-std::vector<Line> TrialTable(const v1::Study& study,
-                             const std::vector<v1::Trial>& trials,
-                             absl::Time now, int width);
-
-std::vector<Line> StudyTable(const std::vector<v1::Study>& studies, int width);
-
-// The study's best trial, which it must have, with exact values.
-std::string BestTrialText(const v1::Study& study);
-
-// How the study ended, and its best trial.
-std::string SummaryText(const v1::Study& study);
 
 }  // namespace kriger::cli
 

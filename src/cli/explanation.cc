@@ -8,6 +8,7 @@
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/summary.h"
 #include "cli/text.h"
 #include "config/scalars.h"
 #include "study/objective.h"

@@ -11,7 +11,8 @@ namespace kriger::cli {
 enum class OnInterrupt { kStopStudy, kDetach };
 
 // Shows the study's progress on standard error until it ends, then prints its
-// summary. Trials that ended before `since` are not announced.
+// summary. A plain training run is shown by its log. Trials that ended before
+// `since` are not announced.
 Outcome Follow(client::Connection& connection, const v1::Study& study,
                absl::Time since, OnInterrupt on_interrupt);
 

@@ -8,7 +8,29 @@ namespace kriger::cli {
 namespace {
 
 std::string Entry(absl::string_view term, absl::string_view help) {
-  return absl::StrFormat("  %-24s%s\n", term, help);
+  constexpr int kWidth = 24;
+  if (term.size() < kWidth) {
+    return absl::StrFormat("  %-*s%s\n", kWidth, term, help);
+  }
+  return absl::StrCat("  ", term, "\n", Entry("", help));
+}
+
+std::string IgnoredFlagsText(const Command& command) {
+  constexpr size_t kColumns = 80;
+  std::string text;
+  size_t column = kColumns;
+  for (const Flag& flag : command.flags) {
+    if (flag.help != nullptr) continue;
+    const std::string word = " " + flag.name();
+    if (column + word.size() > kColumns) {
+      text += "\n ";
+      column = 1;
+    }
+    text += word;
+    column += word.size();
+  }
+  return text.empty() ? ""
+                      : absl::StrCat("\nAccepted and ignored:", text, "\n");
 }
 
 }  // namespace
@@ -42,7 +64,8 @@ std::string Usage(const Command& command) {
                     optional ? "]" : "");
   }
   if (!command.flags.empty()) usage += " [FLAGS]";
-  if (command.takes_command) usage += " [-- COMMAND...]";
+  if (command.tail == Tail::kCommand) usage += " [-- COMMAND...]";
+  if (command.tail == Tail::kArguments) usage += " [-- ARGUMENT...]";
   return usage;
 }
 
@@ -52,11 +75,13 @@ std::string CommandHelp(const Command& command) {
   for (const Operand& operand : command.operands)
     help += Entry(operand.name, operand.help);
   for (const Flag& flag : command.flags) {
+    if (flag.help == nullptr) continue;
     std::string term = absl::StrReplaceAll(flag.names, {{",", ", "}});
     if (flag.value != nullptr) absl::StrAppend(&term, " ", flag.value);
     help += Entry(term, flag.help);
   }
   help += Entry("-h, --help", "Print this help");
+  help += IgnoredFlagsText(command);
   if (*command.details != '\0')
     absl::StrAppend(&help, "\n", command.details, "\n");
   help += command.examples.size() == 1 ? "\nExample:\n" : "\nExamples:\n";

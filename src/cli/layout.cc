@@ -103,8 +103,6 @@ std::string RenderAll(const std::vector<Line>& lines, const Screen& screen) {
 
 std::vector<Line> LayOutTable(const std::vector<Column>& columns,
                               std::vector<Line> rows, int width) {
-  const bool last_is_empty = std::ranges::all_of(
-      rows, [](const Line& row) { return row.back().text.empty(); });
   Line& heading = *rows.emplace(rows.begin());
   for (const Column& column : columns)
     heading.push_back({column.title, Style::kBold});
@@ -116,7 +114,13 @@ std::vector<Line> LayOutTable(const std::vector<Column>& columns,
       widths[i] = std::max(widths[i], DisplayWidth(row[i].text));
     }
   }
-  if (last_is_empty) widths.back() = 0;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const auto is_empty = [i](const Line& row) { return row[i].text.empty(); };
+    if (columns[i].needs_text &&
+        std::all_of(rows.begin() + 1, rows.end(), is_empty)) {
+      widths[i] = 0;
+    }
+  }
   Narrow(columns, width, widths);
   for (Line& row : rows) row = Align(columns, widths, row);
   return rows;

@@ -40,11 +40,12 @@ struct Column {
   bool align_right = false;
   // Whether it may be left out of a narrow window.
   bool optional = false;
+  // Whether it is left out when no row has text for it.
+  bool needs_text = false;
 };
 
 // A heading and `rows`, each with a span for every column, within `width`. Long
-// cells are cut first, then optional columns left out, from the right. A last
-// column with no text is always left out.
+// cells are cut first, then optional columns left out, from the right.
 std::vector<Line> LayOutTable(const std::vector<Column>& columns,
                               std::vector<Line> rows, int width);
 

@@ -8,6 +8,7 @@
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/tables.h"
 #include "cli/text.h"
 #include "study/life_cycle.h"
 
@@ -21,6 +22,15 @@ std::string Repeat(absl::string_view text, int count) {
   std::string repeated;
   for (int i = 0; i < count; ++i) absl::StrAppend(&repeated, text);
   return repeated;
+}
+
+// Whether the trial is running something other than its command.
+bool IsPreparing(const v1::Trial& trial) {
+  return trial.state() == v1::Trial::RUNNING && !trial.reason().empty();
+}
+
+std::string ActivityText(const v1::Trial& trial) {
+  return absl::StrCat(TrialTitle(trial), ": ", Printable(trial.reason()));
 }
 
 Line BestSoFar(const v1::Study& study) {
@@ -72,7 +82,7 @@ void Progress::AddEvents(const v1::Trial& trial,
                        trial.state() != v1::Trial::QUEUED;
   if (started) {
     std::string text =
-        absl::StrCat("trial ", trial.id(),
+        absl::StrCat(TrialTitle(trial),
                      is_known || start >= since_ ? " started" : " is running");
     if (trial.attempts_size() > 1)
       absl::StrAppend(&text, " (attempt ", trial.attempts_size(), ")");
@@ -80,8 +90,11 @@ void Progress::AddEvents(const v1::Trial& trial,
       absl::StrAppend(&text, ": ", ParamsText(study_, trial));
     events.push_back({start, Printable(text)});
   }
+  if (IsPreparing(trial) && (started || trial.reason() != before.reason())) {
+    events.push_back({start, ActivityText(trial)});
+  }
   if (HasEnded(trial) && (started || trial.state() != before.state())) {
-    const bool is_best = trial.id() == study_.best_trial().id();
+    const bool is_best = IsWinner(study_, trial);
     events.push_back(
         {end, OutcomeText(study_, trial) + (is_best ? " (best so far)" : "")});
   } else if (trial.state() == v1::Trial::QUEUED &&
@@ -172,6 +185,12 @@ std::vector<Line> Progress::Frame(const Screen& screen, absl::Time now,
   if (!study_.reason().empty() && !HasEnded(study_)) {
     status.push_back({{study_.reason(), Style::kYellow}});
   }
+  // The table may have no room for reasons.
+  const auto preparing = std::ranges::find_if(
+      trials_, [](const auto& entry) { return IsPreparing(entry.second); });
+  if (preparing != trials_.end()) {
+    status.push_back({{ActivityText(preparing->second), Style::kYellow}});
+  }
   if (!HasEnded(study_)) {
     status.push_back(
         {{absl::StrCat(CountsText(study_.counts()), ". ", hint), Style::kDim}});
@@ -183,7 +202,10 @@ std::vector<Line> Progress::Frame(const Screen& screen, absl::Time now,
   std::vector<Line> frame;
   if (room > 0 && !trials_.empty()) {
     const std::vector<v1::Trial> rows = ChooseRows(room);
-    frame = TrialTable(study_, rows, now, screen.columns);
+    frame = TrialTable(
+        study_, rows,
+        HasSearchSpace(study_) ? OtherMetrics::kHidden : OtherMetrics::kShown,
+        now, screen.columns);
     const auto hidden = std::ssize(trials_) - std::ssize(rows);
     frame.push_back(
         {{hidden == 0 ? ""

@@ -1,9 +1,12 @@
 #include <unistd.h>
 
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -15,6 +18,8 @@
 #include "cli/records.h"
 #include "cli/session.h"
 #include "cli/signals.h"
+#include "cli/summary.h"
+#include "cli/tables.h"
 #include "client/requests.h"
 #include "study/arguments.h"
 #include "study/objective.h"
@@ -33,6 +38,25 @@ absl::Status NoBestTrial(const v1::Study& study) {
                          " (trials: ", CountsText(study.counts()), ")")));
 }
 
+// An empty value stands for any.
+absl::StatusOr<std::map<std::string, std::string>> WantedLabels(
+    const Arguments& arguments) {
+  std::map<std::string, std::string> labels;
+  for (const std::string& label : arguments.All("--label")) {
+    const std::pair<std::string, std::string> parts =
+        absl::StrSplit(label, absl::MaxSplits('=', 1));
+    if (parts.first.empty() || !IsUtf8(label)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--label takes KEY or KEY=VALUE, not '", label, "'"));
+    }
+    if (!labels.insert(parts).second) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--label ", parts.first, " is given twice"));
+    }
+  }
+  return labels;
+}
+
 std::string BestArguments(const v1::Study& study) {
   const v1::JobSpec::ArgStyle style = study.config().job().arg_style();
   return ShellJoin(FormatArguments(
@@ -43,14 +67,16 @@ std::string BestArguments(const v1::Study& study) {
 }  // namespace
 
 Outcome Studies(const Arguments& arguments) {
+  ASSIGN_OR_RETURN(const auto labels, WantedLabels(arguments));
   ASSIGN_OR_RETURN(const auto connection, Connect());
   ASSIGN_OR_RETURN(const std::vector<v1::Study> studies,
-                   client::ListStudies(*connection));
+                   client::ListStudies(*connection, labels));
   if (arguments.Has("--json")) return DoneIf(PrintResult(StudiesJson(studies)));
   if (studies.empty()) {
-    Note(
-        "No studies yet. Start one with: kriger run config.yaml -- python "
-        "train.py");
+    Note(labels.empty() ? "No studies yet. Start one with: kriger run "
+                          "config.yaml -- python "
+                          "train.py"
+                        : "No study has these labels.");
     return ExitCode::kDone;
   }
   const Screen screen = OutputScreen();
@@ -69,7 +95,8 @@ Outcome Trials(const Arguments& arguments) {
     return DoneIf(PrintResult(TrialsCsv(session.study, trials)));
   const Screen screen = OutputScreen();
   const auto table = [&](const Screen& room) {
-    return TrialTable(session.study, trials, absl::Now(), room.columns);
+    return TrialTable(session.study, trials, OtherMetrics::kShown, absl::Now(),
+                      room.columns);
   };
   const std::vector<Line> shown = table(screen);
   RETURN_IF_ERROR(PrintResult(RenderAll(shown, screen)));

@@ -57,6 +57,16 @@ std::string MetricsJson(const v1::Trial& trial) {
   return object.Text();
 }
 
+std::string TextsJson(
+    const google::protobuf::Map<std::string, std::string>& texts) {
+  JsonObject object;
+  for (const auto& [name, text] :
+       std::map<std::string, std::string>(texts.begin(), texts.end())) {
+    object.Add(name, JsonString(text));
+  }
+  return object.Text();
+}
+
 std::string EarlyStopJson(const v1::StoppingDecision& decision) {
   const v1::Forecast& forecast = decision.forecast();
   return JsonObject()
@@ -91,11 +101,6 @@ std::string StudyJson(const v1::Study& study) {
   JsonObject counts;
   for (const auto& [name, count] : NamedCounts(study.counts()))
     counts.Add(name, count);
-  JsonObject labels;
-  for (const auto& [name, value] : std::map<std::string, std::string>(
-           study.config().labels().begin(), study.config().labels().end())) {
-    labels.Add(name, JsonString(value));
-  }
   return JsonObject()
       .Add("name", JsonString(study.config().name()))
       .Add("state", JsonString(v1::Study::State_Name(study.state())))
@@ -117,10 +122,12 @@ std::string StudyJson(const v1::Study& study) {
       .Add("best",
            study.has_best_trial() ? TrialJson(study.best_trial()) : "null")
       .Add("description", JsonString(study.config().description()))
-      .Add("labels", labels.Text())
+      .Add("labels", TextsJson(study.config().labels()))
       .Add("directory", JsonString(study.directory()))
       .Add("createTime", JsonTime(study.has_create_time(), study.create_time()))
       .Add("endTime", JsonTime(study.has_end_time(), study.end_time()))
+      .Add("sourceDirectory", JsonString(study.source_directory()))
+      .Add("sourceCommit", JsonString(study.source_commit()))
       .Text();
 }
 
@@ -150,7 +157,9 @@ std::string CsvRow(const std::vector<std::string>& cells) {
 std::vector<std::string> CsvHeading(const std::vector<std::string>& params,
                                     const std::set<std::string>& metrics) {
   std::vector<std::string> heading = {"id", "state", "objective", "step"};
-  const std::vector<std::string> last = {"reason", "directory", "discarded"};
+  const std::vector<std::string> last = {
+      "reason",      "directory",    "discarded", "name",
+      "description", "sourceCommit", "outputUri", "modelUri"};
   std::set<std::string> taken(heading.begin(), heading.end());
   taken.insert(last.begin(), last.end());
   const auto add = [&](const char* prefix, std::string name) {
@@ -187,6 +196,13 @@ std::string TrialJson(const v1::Trial& trial) {
       .Add("createTime", JsonTime(trial.has_create_time(), trial.create_time()))
       .Add("startTime", JsonTime(trial.has_start_time(), trial.start_time()))
       .Add("endTime", JsonTime(trial.has_end_time(), trial.end_time()))
+      .Add("name", JsonString(trial.display_name()))
+      .Add("description", JsonString(trial.description()))
+      .Add("source", JsonString(SourceText(trial.source())))
+      .Add("inputs", TextsJson(trial.inputs()))
+      .Add("sourceCommit", JsonString(trial.source_commit()))
+      .Add("outputUri", JsonString(trial.output_uri()))
+      .Add("modelUri", JsonString(trial.model_uri()))
       .Text();
 }
 
@@ -201,10 +217,7 @@ std::string StudiesJson(const std::vector<v1::Study>& studies) {
 std::string TrialsCsv(const v1::Study& study,
                       const std::vector<v1::Trial>& trials) {
   const std::vector<std::string> params = ParameterNames(study, trials);
-  std::set<std::string> metrics;
-  for (const v1::Trial& trial : trials) {
-    for (const auto& [name, value] : trial.metrics()) metrics.insert(name);
-  }
+  const std::set<std::string> metrics = MetricNames(trials);
   std::string csv = CsvRow(CsvHeading(params, metrics));
   for (const v1::Trial& trial : trials) {
     std::vector<std::string> row = {
@@ -223,7 +236,9 @@ std::string TrialsCsv(const v1::Study& study,
       row.push_back(shown ? FormatNumber(value->second) : "");
     }
     row.insert(row.end(), {trial.reason(), trial.directory(),
-                           JsonBoolean(trial.discarded())});
+                           JsonBoolean(trial.discarded()), trial.display_name(),
+                           trial.description(), trial.source_commit(),
+                           trial.output_uri(), trial.model_uri()});
     csv += CsvRow(row);
   }
   return csv;

@@ -13,6 +13,8 @@
 #include "cli/follow.h"
 #include "cli/session.h"
 #include "cli/signals.h"
+#include "cli/slow_notice.h"
+#include "cli/summary.h"
 #include "client/requests.h"
 #include "config/scalars.h"
 #include "study/life_cycle.h"
@@ -42,6 +44,14 @@ void NoteState(const v1::Study& study) {
 // Whether the command will stay with the study after setting it going.
 bool WillFollow(const Arguments& arguments, const v1::Study& study) {
   return HasCommand(study.config()) && !arguments.Has("--detach");
+}
+
+absl::StatusOr<v1::ResumeStudyResponse> SendResume(
+    const Session& session, const v1::ResumeStudyRequest& request) {
+  const bool copies =
+      request.has_refresh() && NeedsCopying(session.study.config().job());
+  const SlowNotice notice(copies ? kCopyingNotice : "", kInterruptNotice);
+  return session.connection->Call(client::kResumeStudy, request);
 }
 
 Outcome CarryOn(const Arguments& arguments, client::Connection& connection,
@@ -89,7 +99,7 @@ Outcome Resume(const Arguments& arguments) {
   request.set_name(session.study.name());
   if (WillFollow(arguments, session.study)) CatchInterrupts();
   ASSIGN_OR_RETURN(const v1::ResumeStudyResponse response,
-                   session.connection->Call(client::kResumeStudy, request));
+                   SendResume(session, request));
   for (const std::string& warning : response.warnings()) Warn(warning);
   const v1::Study& study = response.study();
   const v1::HyperparameterSpec& space = study.config().hyperparameters();

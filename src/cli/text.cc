@@ -74,6 +74,10 @@ std::string PrintableLines(absl::string_view text) {
                        });
 }
 
+std::string FirstLine(absl::string_view text) {
+  return std::string(text.substr(0, text.find('\n')));
+}
+
 int DisplayWidth(absl::string_view text) {
   int width = 0;
   while (!text.empty()) width += WidthOf(TakeCharacter(text));
@@ -141,6 +145,14 @@ std::string ShortDuration(absl::Duration duration) {
   if (hours < 1) return absl::StrFormat("%dm%02ds", minutes, seconds % 60);
   if (hours < 24) return absl::StrFormat("%dh%02dm", hours, minutes % 60);
   return absl::StrFormat("%dd%02dh", hours / 24, hours % 24);
+}
+
+std::string ShortSize(int64_t bytes) {
+  if (bytes < 1024) return CountOf(bytes, "byte");
+  const char* prefix = "KMGTPE";
+  double size = static_cast<double>(bytes) / 1024;
+  for (; size >= 1024; size /= 1024) ++prefix;
+  return absl::StrFormat("%.1f %ciB", size, *prefix);
 }
 
 }  // namespace kriger::cli

@@ -3,6 +3,7 @@
 #ifndef KRIGER_CLI_TEXT_H_
 #define KRIGER_CLI_TEXT_H_
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,8 @@ std::string Printable(absl::string_view text);
 
 // The same for each line of `text`.
 std::string PrintableLines(absl::string_view text);
+
+std::string FirstLine(absl::string_view text);
 
 // The terminal columns that printable `text` takes.
 int DisplayWidth(absl::string_view text);
@@ -37,6 +40,9 @@ std::string RoundedNumber(double value);
 
 // In its two largest units: 0.4s, 42s, 3m05s, 2h10m, 3d04h.
 std::string ShortDuration(absl::Duration duration);
+
+// 12 bytes, 3.4 KiB, 1.2 GiB.
+std::string ShortSize(int64_t bytes);
 
 }  // namespace kriger::cli
 

@@ -13,7 +13,6 @@
 #include "cli/session.h"
 #include "client/requests.h"
 #include "kriger/report.h"
-#include "study/values.h"
 
 namespace kriger::cli {
 
@@ -64,30 +63,6 @@ Outcome Tell(const Arguments& arguments) {
                    session.connection->Call(client::kCompleteTrial, request));
   Note(OutcomeText(session.study, trial));
   return ExitCode::kDone;
-}
-
-Outcome Enqueue(const Arguments& arguments) {
-  ASSIGN_OR_RETURN(const auto assignments, arguments.Assignments());
-  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
-  // With a search space the server knows the types, and 010 may be a category.
-  const bool has_space =
-      !session.study.config().hyperparameters().params().empty();
-  v1::AddTrialRequest request;
-  request.set_parent(session.study.name());
-  for (const auto& [name, text] : assignments) {
-    (*request.mutable_params())[name] =
-        has_space ? ToProto(Value(text)) : GuessValue(text);
-  }
-  ASSIGN_OR_RETURN(const v1::Trial trial,
-                   session.connection->Call(client::kAddTrial, request));
-  Note(absl::StrCat("Queued trial ", trial.id(),
-                    trial.params().empty() ? "" : ": ",
-                    ParamsText(session.study, trial)));
-  if (session.study.state() == v1::Study::STOPPED) {
-    Note("The study is stopped. Resume it with: " +
-         CommandFor("resume", session.study));
-  }
-  return DoneIf(PrintResult(absl::StrCat(trial.id(), "\n")));
 }
 
 Outcome ReportMetrics(const Arguments& arguments) {

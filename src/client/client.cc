@@ -6,10 +6,14 @@
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "client/artifacts.h"
 #include "client/connection.h"
 #include "client/lease_keeper.h"
 #include "client/requests.h"
 #include "os/files.h"
+#include "os/spawn.h"
+#include "study/life_cycle.h"
+#include "study/names.h"
 #include "study/validation.h"
 #include "study/values.h"
 
@@ -41,7 +45,12 @@ TrialInfo InfoOf(const v1::Trial& trial) {
       .metrics = Metrics(trial.metrics().begin(), trial.metrics().end()),
       .reason = trial.reason(),
       .directory = trial.directory(),
-      .discarded = trial.discarded()};
+      .discarded = trial.discarded(),
+      .name = trial.display_name(),
+      .description = trial.description(),
+      .source_commit = trial.source_commit(),
+      .output_uri = trial.output_uri(),
+      .model_uri = trial.model_uri()};
   if (trial.has_objective()) info.objective = trial.objective();
   if (trial.has_step()) info.step = trial.step();
   return info;
@@ -223,6 +232,42 @@ absl::StatusOr<std::optional<TrialInfo>> Study::Best() const {
                    impl_->connection().Call(client::kListBestTrials, request));
   if (response.trials().empty()) return std::optional<TrialInfo>();
   return std::optional(InfoOf(response.trials(0)));
+}
+
+absl::Status Study::Wait(
+    std::optional<std::chrono::milliseconds> timeout) const {
+  const absl::Duration deadline =
+      timeout ? os::Uptime() + absl::FromChrono(*timeout)
+              : absl::InfiniteDuration();
+  v1::WatchStudyRequest request;
+  request.set_name(impl_->resource_name);
+  request.set_until_ended(true);
+  v1::Study study;
+  RETURN_IF_ERROR(impl_->connection().Listen(
+      client::kWatchStudy, request, [&](const v1::WatchStudyResponse* change) {
+        if (change != nullptr) study = change->study();
+        return study.name().empty() || os::Uptime() < deadline;
+      }));
+  if (study.state() == v1::Study::COMPLETED) return absl::OkStatus();
+  return {HasEnded(study) ? absl::StatusCode::kAborted
+                          : absl::StatusCode::kDeadlineExceeded,
+          absl::StrCat("study ", impl_->name, " is ",
+                       v1::Study::State_Name(study.state()),
+                       study.reason().empty() ? "" : ": ", study.reason())};
+}
+
+absl::Status Study::DownloadModel(int64_t trial_id,
+                                  const std::string& folder) const {
+  ASSIGN_OR_RETURN(
+      const client::ArtifactList list,
+      client::ListArtifacts(impl_->connection(),
+                            TrialName(impl_->resource_name, trial_id),
+                            /*model_only=*/true));
+  if (list.artifacts.empty()) {
+    return absl::NotFoundError(
+        absl::StrCat("trial ", trial_id, " has no files"));
+  }
+  return client::Download(impl_->connection(), list, folder);
 }
 
 Client::Client(std::shared_ptr<Impl> impl) : impl_(std::move(impl)) {}

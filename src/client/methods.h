@@ -40,6 +40,8 @@ inline constexpr StreamMethod<v1::WatchStudyRequest, v1::WatchStudyResponse>
 inline constexpr Method<v1::SuggestTrialsRequest, v1::SuggestTrialsResponse>
     kSuggestTrials{"SuggestTrials"};
 inline constexpr Method<v1::AddTrialRequest, v1::Trial> kAddTrial{"AddTrial"};
+inline constexpr Method<v1::EnqueueTrialsRequest, v1::EnqueueTrialsResponse>
+    kEnqueueTrials{"EnqueueTrials"};
 inline constexpr Method<v1::GetTrialRequest, v1::Trial> kGetTrial{"GetTrial"};
 inline constexpr Method<v1::ListTrialsRequest, v1::ListTrialsResponse>
     kListTrials{"ListTrials"};
@@ -60,6 +62,10 @@ inline constexpr Method<v1::DiscardTrialsRequest, v1::DiscardTrialsResponse>
     kDiscardTrials{"DiscardTrials"};
 inline constexpr StreamMethod<v1::StreamLogsRequest, v1::StreamLogsResponse>
     kStreamLogs{"StreamLogs"};
+inline constexpr Method<v1::ListArtifactsRequest, v1::ListArtifactsResponse>
+    kListArtifacts{"ListArtifacts"};
+inline constexpr StreamMethod<v1::ReadArtifactRequest, v1::ReadArtifactResponse>
+    kReadArtifact{"ReadArtifact"};
 
 inline constexpr Method<v1::GetServerInfoRequest, v1::ServerInfo>
     kGetServerInfo{"GetServerInfo"};

@@ -44,8 +44,11 @@ absl::StatusOr<v1::Submitter> CurrentSubmitter() {
   return submitter;
 }
 
-absl::StatusOr<std::vector<v1::Study>> ListStudies(Connection& connection) {
-  return ListAll<v1::Study>(connection, kListStudies, v1::ListStudiesRequest(),
+absl::StatusOr<std::vector<v1::Study>> ListStudies(
+    Connection& connection, const std::map<std::string, std::string>& labels) {
+  v1::ListStudiesRequest request;
+  request.mutable_labels()->insert(labels.begin(), labels.end());
+  return ListAll<v1::Study>(connection, kListStudies, request,
                             &v1::ListStudiesResponse::mutable_studies);
 }
 

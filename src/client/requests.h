@@ -4,6 +4,7 @@
 #define KRIGER_CLIENT_REQUESTS_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,8 +34,10 @@ void SetMeasurement(const Metrics& metrics, std::optional<int64_t> step,
   }
 }
 
-// Every page.
-absl::StatusOr<std::vector<v1::Study>> ListStudies(Connection& connection);
+// Every page. A study needs all of `labels`, in which an empty value means any.
+absl::StatusOr<std::vector<v1::Study>> ListStudies(
+    Connection& connection,
+    const std::map<std::string, std::string>& labels = {});
 absl::StatusOr<std::vector<v1::Trial>> ListTrials(Connection& connection,
                                                   const std::string& study);
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "cli/describe.h"
+#include "cli/summary.h"
 #include "cli/text.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
@@ -74,6 +74,23 @@ TEST(Progress, DoesNotReplayThePastButSaysWhatTheStudyWaitsFor) {
   EXPECT_THAT(progress.Apply(change), IsEmpty());
   EXPECT_THAT(RenderAll(progress.Frame({}, At(1000), ""), {}),
               HasSubstr("waiting for a GPU"));
+}
+
+TEST(Progress, SaysWhatATrialDoesBeforeItsCommand) {
+  Progress progress(At(0));
+  const auto installing = Change(
+      "state: ACTIVE",
+      {TrialText(1, "RUNNING", 0, "display_name: 'a' reason: 'installing x'")});
+  EXPECT_THAT(progress.Apply(installing),
+              ElementsAre("[0/8] trial 1 (a) started: x=0.12346",
+                          "[0/8] trial 1 (a): installing x"));
+  EXPECT_THAT(progress.Apply(installing), IsEmpty());
+  const Screen narrow = {.columns = 30};
+  EXPECT_THAT(RenderAll(progress.Frame(narrow, At(1), ""), narrow),
+              HasSubstr("installing x"));
+  EXPECT_THAT(
+      progress.Apply(Change("state: ACTIVE", {TrialText(1, "RUNNING", 0)})),
+      IsEmpty());
 }
 
 TEST(Progress, EstimatesTheTimeLeftSlotBySlot) {
@@ -152,6 +169,43 @@ Best trial: 2
   Folder:     /t/2
   Note:       this trial was STOPPED early, so it did not train to its end
               below the median
+)");
+}
+
+TEST(Summary, NamesTheSnapshotInsteadOfAFolderThatIsGone) {
+  const auto study = test::ParseProto<v1::Study>(R"pb(
+    config { job { source { git: "/repo" } } }
+    source_directory: "/snapshot"
+    best_trial {
+      id: 2
+      command: "py"
+      working_dir: "/gone"
+      source_commit: "abc"
+      directory: "/t/2"
+      output_uri: "s3://b/2"
+      model_uri: "s3://b/2/model"
+    }
+  )pb");
+  EXPECT_EQ(BestTrialText(study), R"(Best trial: 2
+  Command:    py
+  Code:       /snapshot
+  Commit:     abc
+  Folder:     /t/2
+  Uploaded:   s3://b/2
+  Model:      s3://b/2/model
+)");
+}
+
+TEST(Summary, QuotesAnInstallersOutputLineByLine) {
+  const auto study = test::ParseProto<v1::Study>(R"pb(
+    config { name: "s" }
+    state: FAILED
+    reason: "installing failed:\n\033[31mERROR: no such package\033[0m\n  more\n"
+  )pb");
+  EXPECT_EQ(SummaryText(study), R"(Study s FAILED: installing failed:
+  | ERROR: no such package
+  |   more
+  Trials:     none
 )");
 }
 

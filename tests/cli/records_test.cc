@@ -102,10 +102,11 @@ TEST(TrialsCsv, GivesEveryColumnItsOwnName) {
     metrics { key: "z" value: 0.5 }
     metrics { key: "bad" value: nan }
   )pb");
-  EXPECT_EQ(TrialsCsv(study, {trial}),
-            "id,state,objective,step,z,params.step,bad,metrics.z,reason,"
-            "directory,discarded\n"
-            "1,SUCCEEDED,0.5,3,,2,,0.5,,,false\n");
+  EXPECT_EQ(
+      TrialsCsv(study, {trial}),
+      "id,state,objective,step,z,params.step,bad,metrics.z,reason,"
+      "directory,discarded,name,description,sourceCommit,outputUri,modelUri\n"
+      "1,SUCCEEDED,0.5,3,,2,,0.5,,,false,,,,,\n");
 }
 
 }  // namespace

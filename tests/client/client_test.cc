@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "client/address.h"
+#include "client/artifacts.h"
 #include "client/server_fixture.h"
 
 namespace kriger::test {
@@ -127,6 +128,39 @@ TEST_F(ClientTest, ThreadsLoseAndRepeatNothingWhileServersDie) {
   for (const TrialInfo& trial : trials) {
     EXPECT_EQ(trial.state, TrialState::kSucceeded) << trial.id;
     EXPECT_EQ(trial.step, 2) << trial.id;
+  }
+}
+
+TEST_F(ClientTest, WaitsForAJobAndDownloadsItsModel) {
+  const Study study = Unwrap(Unwrap(Client::Connect()).CreateStudy(R"(
+job:
+  command: 'while [ ! -e $GO ]; do sleep 0.02; done; printf w > {trial.dir}/w'
+  env: {GO: )" + home_ / "go" + "}"));
+  EXPECT_TRUE(absl::IsDeadlineExceeded(study.Wait(std::chrono::seconds(0))));
+  ASSERT_OK(os::MakeDirectories(home_ / "go"));
+  ASSERT_OK(study.Wait());
+  const TrialInfo run = Unwrap(study.Trials()).at(0);
+  EXPECT_EQ(run.model_uri, run.directory);
+  ASSERT_OK(study.DownloadModel(1, home_ / "copy"));
+  EXPECT_EQ(Unwrap(os::ReadFile(home_ / "copy/w")), "w");
+}
+
+TEST_F(ClientTest, WaitingTellsOfAFailure) {
+  const absl::Status status =
+      Unwrap(Unwrap(Client::Connect()).CreateStudy("job: {command: 'exit 3'}"))
+          .Wait();
+  EXPECT_TRUE(absl::IsAborted(status));
+  EXPECT_TRUE(Mentions(status, "FAILED"));
+}
+
+TEST_F(ClientTest, ADownloadRefusesPathsThatLeaveItsFolder) {
+  const auto connection = Unwrap(client::Connection::Create({}));
+  for (const char* path : {"../x", "/x", "a/../../x", "a//x", ""}) {
+    client::ArtifactList list;
+    list.artifacts.emplace_back().set_path(path);
+    EXPECT_TRUE(
+        absl::IsDataLoss(client::Download(*connection, list, home_ / "to")))
+        << path;
   }
 }
 
