@@ -4,6 +4,12 @@ In a script that Kriger launches:
 
     stop = kriger.report({"loss": loss}, step=epoch)
 
+In a notebook:
+
+    study = kriger.Client().submit("job.yaml")
+    study.wait(logs=True)
+    study.download_model("model")
+
 In a program that runs its own trials:
 
     study = kriger.Client().create_study("config.yaml")
@@ -12,39 +18,46 @@ In a program that runs its own trials:
             kriger.report({"loss": train(**trial.params)})
 """
 
+from kriger._artifacts import Artifact
 from kriger._client import Client
 from kriger._errors import (
     AlreadyExistsError,
     AuthenticationError,
     FailedPreconditionError,
     InvalidArgumentError,
+    JobFailedError,
     KrigerError,
     KrigerWarning,
     NotFoundError,
     ResourceExhaustedError,
     UnavailableError,
+    WaitTimeoutError,
 )
 from kriger._report import report
-from kriger._study import Study, StudyState, StudyStatus
+from kriger._study import Study, StudyInfo, StudyState, StudyStatus
 from kriger._trial import Trial, TrialState
 
 __version__ = "0.1.0"
 
 __all__ = [
     "AlreadyExistsError",
+    "Artifact",
     "AuthenticationError",
     "Client",
     "FailedPreconditionError",
     "InvalidArgumentError",
+    "JobFailedError",
     "KrigerError",
     "KrigerWarning",
     "NotFoundError",
     "ResourceExhaustedError",
     "Study",
+    "StudyInfo",
     "StudyState",
     "StudyStatus",
     "Trial",
     "TrialState",
     "UnavailableError",
+    "WaitTimeoutError",
     "report",
 ]

@@ -6,6 +6,7 @@ import functools
 import os
 import re
 import weakref
+from collections.abc import Iterator
 
 import grpc
 
@@ -26,27 +27,48 @@ class Channel:
         self._metadata = (("authorization", f"Bearer {token}"),) if token else None
 
     def call(self, method: str, request: bytes, timeout: float | None) -> bytes:
-        link = self._link
-        if link is None:
-            link = self._link = _Link(self._endpoint)
+        link = self._connect()
         try:
             return link.stub(method)(request, timeout=timeout, metadata=self._metadata)
         except grpc.RpcError as failure:
-            error = _errors.from_status(failure.code().name, failure.details() or "")
-            # gRPC leaves a reference cycle here, which would keep the callers'
-            # frames alive, and with them their trials and leases.
-            failure.__traceback__ = None
-        if isinstance(error, _errors.UnavailableError):
-            # gRPC would back off, for up to minutes, before it tried again.
-            self.close()
+            error = self._error_for(failure)
         try:
             raise error
         finally:
             del error
 
+    def stream(
+        self, method: str, request: bytes, timeout: float | None
+    ) -> Iterator[bytes]:
+        link = self._connect()
+        stub = link.stream_stub(method)
+        replies = stub(request, timeout=timeout, metadata=self._metadata)
+        try:
+            yield from replies
+        except grpc.RpcError as failure:
+            raise self._error_for(failure) from None
+        finally:
+            replies.cancel()
+
     def close(self) -> None:
         """Disconnects, once the calls of other threads have returned."""
         self._link = None
+
+    def _connect(self) -> _Link:
+        link = self._link
+        if link is None:
+            link = self._link = _Link(self._endpoint)
+        return link
+
+    def _error_for(self, failure: grpc.RpcError) -> _errors.KrigerError:
+        error = _errors.from_status(failure.code().name, failure.details() or "")
+        # gRPC leaves a reference cycle here, which would keep the callers'
+        # frames alive, and with them their trials and leases.
+        failure.__traceback__ = None
+        if isinstance(error, _errors.UnavailableError):
+            # gRPC would back off, for up to minutes, before it tried again.
+            self.close()
+        return error
 
 
 @functools.cache
@@ -89,6 +111,9 @@ class _Link:
             path = f"/{_protos.SERVICE}/{method}"
             self._stubs[method] = self._channel.unary_unary(path)
         return self._stubs[method]
+
+    def stream_stub(self, method: str) -> grpc.UnaryStreamMultiCallable[bytes, bytes]:
+        return self._channel.unary_stream(f"/{_protos.SERVICE}/{method}")
 
     def _target(self, endpoint: Endpoint) -> str:
         path = endpoint.socket_path

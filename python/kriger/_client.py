@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
 import os
-from collections.abc import Mapping
+import sys
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Union
 
 from kriger import _errors, _protos, _values
 from kriger._connection import Connection
 from kriger._endpoint import find_endpoint
+from kriger._following import has_job
+from kriger._protos import Message
 from kriger._study import Study
 
 Config = Union[Mapping[str, object], str, "os.PathLike[str]"]
+Command = Sequence[Union[str, "os.PathLike[str]"]]
 
 # A wrong address should show at once, not after a whole timeout of retries.
 _FIRST_CONTACT_SECONDS = 2.0
+_QUIET_SECONDS = 10.0
 
 
 class Client:
@@ -29,7 +36,8 @@ class Client:
             it uses the server of $KRIGER_HOME, and starts one whenever none runs.
         token: By default $KRIGER_TOKEN.
         timeout: Seconds for which a call waits for an answer, and for which it
-            is repeated while the server is away.
+            is repeated while the server is away. Calls that copy code or wait for
+            trials take as long as they need.
 
     Raises:
         UnavailableError: No server answers, and none can be started.
@@ -57,8 +65,51 @@ class Client:
     def address(self) -> str:
         return self._connection.endpoint.address
 
+    def submit(
+        self,
+        config: Config,
+        name: str | None = None,
+        *,
+        hyperparameters: Config | None = None,
+        overrides: Mapping[str, object] | None = None,
+        command: Command | None = None,
+    ) -> Study:
+        """Starts a job as a new study, as `kriger run --detach` does.
+
+        It returns once the server has taken its snapshot of the code.
+
+        Args:
+            config: The path of a job file in any dialect, or a dict with its keys.
+            name: Overrides the config's. One that is taken gets a suffix.
+            hyperparameters: A path or a dict that replaces that block.
+            overrides: Values by key, such as {"hyperparameters.maxTrials": 50}.
+            command: The words that replace the job's command.
+
+        Raises:
+            InvalidArgumentError: The config is refused, or has nothing to run.
+        """
+        request = _request(config, name, hyperparameters, overrides, command)
+        request.if_exists = request.ADD_SUFFIX
+        with _slow_notice():
+            response = self._connection.send("CreateStudy", request)
+        study = Study(self._connection, response.study.name)
+        if not has_job(response.study):
+            study.delete()
+            raise _errors.InvalidArgumentError(
+                "there is no command to run: set job.command, or pass command=[...]; "
+                "create_study makes a study for ask and tell"
+            )
+        _errors.warn(response.warnings)
+        return study
+
     def create_study(
-        self, config: Config, name: str | None = None, *, exist_ok: bool = False
+        self,
+        config: Config,
+        name: str | None = None,
+        *,
+        exist_ok: bool = False,
+        hyperparameters: Config | None = None,
+        overrides: Mapping[str, object] | None = None,
     ) -> Study:
         """Creates a study. If its config has a job, its trials start to run.
 
@@ -67,17 +118,13 @@ class Client:
             name: Overrides the config's.
             exist_ok: Whether to return the study that has this name already,
                 provided that it has the same space and objective.
+            hyperparameters, overrides: As for `submit`.
 
         Raises:
             InvalidArgumentError: The config is refused; it lists every mistake.
             AlreadyExistsError: The name is taken.
         """
-        request = _protos.request(
-            "CreateStudy",
-            config_file=_config_file(config),
-            study_id=name,
-            submitter=_values.submitter(),
-        )
+        request = _request(config, name, hyperparameters, overrides, None)
         if exist_ok:
             request.if_exists = request.REUSE
         response = self._connection.send("CreateStudy", request)
@@ -90,11 +137,16 @@ class Client:
         study = self._connection.call("GetStudy", name=resource_name)
         return Study(self._connection, study.name)
 
-    def studies(self) -> list[Study]:
-        """Every study, oldest first."""
+    def studies(self, *, labels: Mapping[str, str | None] | None = None) -> list[Study]:
+        """The studies, oldest first.
+
+        Args:
+            labels: Only those with all these labels. None matches any value.
+        """
+        wanted = {key: value or "" for key, value in (labels or {}).items()}
         return [
             Study(self._connection, study.name)
-            for page in self._connection.pages("ListStudies")
+            for page in self._connection.pages("ListStudies", labels=wanted)
             for study in page.studies
         ]
 
@@ -110,6 +162,43 @@ class Client:
 
     def __repr__(self) -> str:
         return f"Client(address={self.address!r})"
+
+
+@contextlib.contextmanager
+def _slow_notice() -> Iterator[None]:
+    text = "kriger: copying the code and looking up the inputs, which can take minutes"
+    timer = threading.Timer(_QUIET_SECONDS, print, [text], {"file": sys.stderr})
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+        timer.join()
+
+
+def _request(
+    config: Config,
+    name: str | None,
+    hyperparameters: Config | None,
+    overrides: Mapping[str, object] | None,
+    command: Command | None,
+) -> Message:
+    if isinstance(command, (str, bytes)):
+        raise TypeError("a command is a list of words, such as ['python', 'train.py']")
+    return _protos.request(
+        "CreateStudy",
+        config_file=_config_file(config),
+        study_id=name,
+        submitter=_values.submitter(),
+        hyperparameters_file=(
+            None if hyperparameters is None else _config_file(hyperparameters)
+        ),
+        overrides=[
+            f"{key}={_values.to_json(value)}"
+            for key, value in (overrides or {}).items()
+        ],
+        command=[os.fsencode(word) for word in command or ()],
+    )
 
 
 def _config_file(config: Config) -> dict[str, bytes]:

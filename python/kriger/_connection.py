@@ -2,21 +2,36 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kriger import _fork, _protos
 from kriger._endpoint import Endpoint
-from kriger._errors import UnavailableError
+from kriger._errors import ShutDownError, UnavailableError
 from kriger._protos import Message
 
 if TYPE_CHECKING:
     from kriger._channel import Channel
     from kriger._relay import RelayedChannel
 
-# These return once trials have ended, which takes their grace period.
-_UNBOUNDED_METHODS = frozenset({"StopStudy", "StopTrial", "DeleteStudy"})
+# The first return once trials have ended, which takes their grace period. The
+# others may have to clone or copy code, and to list remote inputs.
+_UNBOUNDED_METHODS = frozenset(
+    {
+        "StopStudy",
+        "StopTrial",
+        "DeleteStudy",
+        "CreateStudy",
+        "ResumeStudy",
+        "EnqueueTrials",
+    }
+)
+# gRPC gives up connecting after 20 seconds, so a longer try was being served.
+_SERVED_SECONDS = 25.0
+# gRPC takes a deadline that is too far off for one in the past.
+_YEAR = 365 * 86400.0
 
 
 class Connection:
@@ -56,41 +71,92 @@ class Connection:
                 for a server that has just been started; `timeout` by default.
         """
         timeout = timeout or self.timeout
-        give_up = time.monotonic() + (timeout if patience is None else patience)
+        outage = _Outage(self.endpoint, timeout, patience)
         limit = None if method in _UNBOUNDED_METHODS else timeout
-        may_start = self.endpoint.home
-        pause = 0.02
         while True:
             began = time.monotonic()
             try:
                 return self.send_once(method, request, limit)
             except UnavailableError:
-                now = time.monotonic()
-                timed_out = limit is not None and now - began >= limit
-                if timed_out or (now >= give_up and not may_start):
+                took = time.monotonic() - began
+                if limit is None and took > _SERVED_SECONDS:
+                    outage = _Outage(self.endpoint, timeout, patience)
+                if (limit is not None and took >= limit) or outage.is_hopeless():
                     raise
-            if may_start:
-                from kriger._server import start_server
+            outage.mend()
 
-                start_server(may_start, timeout)
-                may_start = None
-            else:
-                time.sleep(pause)
-                pause = min(2 * pause, 1.0)
-                may_start = self.endpoint.home if now + pause < give_up else None
+    def stream(
+        self, method: str, request: Message, deadline: float = math.inf
+    ) -> Iterator[Message]:
+        """Yields a stream's messages, and raises TimeoutError at `deadline`.
+
+        When the server dies, `request` is sent again as it then stands, so the
+        caller can keep its place there.
+        """
+        parse = _protos.methods()[method].response.FromString
+        outage = None
+        while (began := time.monotonic()) < deadline:
+            limit = None if deadline == math.inf else min(deadline - began, _YEAR)
+            channel = self._channel.get()
+            try:
+                for reply in channel.stream(method, request.SerializeToString(), limit):
+                    outage = None
+                    yield parse(reply)
+                return
+            except ShutDownError:
+                raise
+            except UnavailableError as error:
+                if time.monotonic() >= deadline:
+                    break
+                if outage is None or time.monotonic() - began > _SERVED_SECONDS:
+                    outage = _Outage(self.endpoint, self.timeout, None)
+                if outage.is_hopeless():
+                    raise self._no_answer(error) from None
+            outage.mend()
+        raise TimeoutError
 
     def send_once(self, method: str, request: Message, limit: float | None) -> Message:
         """One try, of at most `limit` seconds. It starts no server."""
         try:
             reply = self._channel.get().call(method, request.SerializeToString(), limit)
         except UnavailableError as error:
-            raise UnavailableError(
-                f"no answer from the Kriger server at {self.endpoint.address}: {error}"
-            ) from None
+            raise self._no_answer(error) from None
         return _protos.methods()[method].response.FromString(reply)
 
     def close(self) -> None:
         self._channel.get().close()
+
+    def _no_answer(self, cause: UnavailableError) -> UnavailableError:
+        return UnavailableError(
+            f"no answer from the Kriger server at {self.endpoint.address}: {cause}"
+        )
+
+
+class _Outage:
+    """Paces the tries while the server is away, and starts the home's."""
+
+    def __init__(
+        self, endpoint: Endpoint, timeout: float, patience: float | None
+    ) -> None:
+        self._home = self._may_start = endpoint.home
+        self._timeout = timeout
+        self._give_up = time.monotonic() + (timeout if patience is None else patience)
+        self._pause = 0.02
+
+    def is_hopeless(self) -> bool:
+        return time.monotonic() >= self._give_up and not self._may_start
+
+    def mend(self) -> None:
+        if self._may_start:
+            from kriger._server import start_server
+
+            start_server(self._may_start, self._timeout)
+            self._may_start = None
+        else:
+            now = time.monotonic()
+            time.sleep(self._pause)
+            self._pause = min(2 * self._pause, 1.0)
+            self._may_start = self._home if now + self._pause < self._give_up else None
 
 
 def _open_channel(endpoint: Endpoint) -> Channel | RelayedChannel:

@@ -38,14 +38,26 @@ class UnavailableError(KrigerError, ConnectionError):
     """The server cannot be reached or started, or did not answer in time."""
 
 
+class ShutDownError(UnavailableError):
+    """The server was told to end, so its streams must not start another."""
+
+
+class JobFailedError(KrigerError):
+    """The study or trial that was waited for has failed, or was stopped."""
+
+
+class WaitTimeoutError(KrigerError, TimeoutError):
+    """The study or trial that was waited for goes on."""
+
+
 class KrigerWarning(UserWarning):
     """Something that does not stop the work, but may not be what was meant."""
 
 
 _BY_STATUS: dict[str, type[KrigerError]] = {
-    "ABORTED": UnavailableError,
+    "ABORTED": ShutDownError,
     "ALREADY_EXISTS": AlreadyExistsError,
-    # No call is cancelled from this side, so the server is going down.
+    # A call that this side cancels is read no further, so the server is going down.
     "CANCELLED": UnavailableError,
     "DEADLINE_EXCEEDED": UnavailableError,
     "FAILED_PRECONDITION": FailedPreconditionError,

@@ -8,6 +8,7 @@ import pickle
 import socket
 import subprocess
 import sys
+from collections.abc import Generator, Iterator
 
 from kriger import _fork
 from kriger._endpoint import Endpoint
@@ -29,20 +30,32 @@ class RelayedChannel:
         self._idle: list[_Relay] = []
 
     def call(self, method: str, request: bytes, timeout: float | None) -> bytes:
+        (reply,) = self._exchange(False, method, request, timeout)
+        return reply
+
+    def stream(
+        self, method: str, request: bytes, timeout: float | None
+    ) -> Iterator[bytes]:
+        return self._exchange(True, method, request, timeout)
+
+    def close(self) -> None:
+        self._idle.clear()
+
+    def _exchange(
+        self, streams: bool, method: str, request: bytes, timeout: float | None
+    ) -> Iterator[bytes]:
+        """A relay that is left in mid-stream is dropped, and so ends."""
+        call = (self._endpoint, streams, method, request, timeout)
         try:
             relay = self._take_relay()
-            reply = relay.exchange((self._endpoint, method, request, timeout), timeout)
+            failure = yield from relay.exchange(call, timeout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             message = f"the relay of this forked process failed: {error!r}"
             raise UnavailableError(message) from None
         self._idle.append(relay)
-        if isinstance(reply, bytes):
-            return reply
-        kind, message = reply
-        raise kind(message)
-
-    def close(self) -> None:
-        self._idle.clear()
+        if failure:
+            kind, message = failure
+            raise kind(message)
 
     def _take_relay(self) -> _Relay:
         with contextlib.suppress(IndexError):
@@ -68,12 +81,15 @@ class _Relay:
 
     def exchange(
         self, call: object, timeout: float | None
-    ) -> bytes | tuple[type[KrigerError], str]:
+    ) -> Generator[bytes, None, tuple[type[KrigerError], str] | None]:
+        """Yields the replies, and returns the error that ended them, if any."""
         self._socket.settimeout(None if timeout is None else timeout + _SLACK_SECONDS)
         self._socket.sendall(pickle.dumps(call), socket.MSG_NOSIGNAL)
         with self._socket.makefile("rb") as replies:
-            reply: bytes | tuple[type[KrigerError], str] = pickle.load(replies)
-        return reply
+            while isinstance(reply := pickle.load(replies), bytes):
+                yield reply
+        failure: tuple[type[KrigerError], str] | None = reply
+        return failure
 
     def __del__(self) -> None:
         if self._process is not None:
@@ -91,9 +107,15 @@ def serve() -> None:
     channel_for = functools.cache(Channel)
     with contextlib.suppress(EOFError, OSError), open(0, "wb", closefd=False) as out:
         while True:
-            endpoint, method, request, timeout = pickle.load(sys.stdin.buffer)
+            endpoint, streams, *call = pickle.load(sys.stdin.buffer)
+            channel = channel_for(endpoint)
             try:
-                pickle.dump(channel_for(endpoint).call(method, request, timeout), out)
+                for reply in (
+                    channel.stream(*call) if streams else [channel.call(*call)]
+                ):
+                    pickle.dump(reply, out)
+                    out.flush()
+                pickle.dump(None, out)
             except KrigerError as error:
                 pickle.dump((type(error), str(error)), out)
             out.flush()

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import enum
 import math
-from collections.abc import Mapping
-from typing import NamedTuple, SupportsIndex
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
 
-from kriger import _errors, _protos, _values
+from kriger import _errors, _following, _protos, _runs, _values
 from kriger._connection import Connection
 from kriger._leases import Lease
 from kriger._protos import Message
 from kriger._trial import Trial, TrialState, attempt_of, measurement
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 _MAX_ASKED = 1000
 
@@ -34,6 +37,16 @@ class StudyStatus(NamedTuple):
     reason: str
     # Trials by state, without the discarded ones.
     counts: dict[TrialState, int]
+
+
+class StudyInfo(NamedTuple):
+    description: str
+    labels: dict[str, str]
+    # On the server: the folder of the trials' folders, and the code's snapshot.
+    directory: Path | None
+    source_directory: Path | None
+    # The snapshot's commit, if it came from git.
+    source_commit: str | None
 
 
 class Study:
@@ -79,12 +92,40 @@ class Study:
         trials = self._connection.send("SuggestTrials", request).trials
         return [self._held(trial) for trial in trials]
 
-    def enqueue(self, params: Mapping[str, object]) -> Trial:
+    def enqueue(
+        self,
+        params: Mapping[str, object] | None = None,
+        *,
+        name: str = "",
+        description: str = "",
+        source: _runs.Source | None = None,
+        inputs: Mapping[str, _runs.Place] | None = None,
+    ) -> Trial:
         """Queues a trial with these parameters, ahead of any suggestion.
 
         Those left out take their defaults, or the middle of their range.
+
+        Args:
+            source: Code to run instead of the job's: a path or URI, or a dict
+                such as {"git": URL, "ref": "main"}.
+            inputs: Paths or URIs by name, which add to the job's or replace them.
         """
-        return self._add(params, None)
+        run = {
+            "params": params,
+            "name": name,
+            "description": description,
+            "source": source,
+            "inputs": inputs,
+        }
+        response = self._enqueue([run])
+        _errors.warn(response.warnings)
+        return self._trials_of(response)[0]
+
+    def enqueue_many(self, runs: Iterable[Mapping[str, object]]) -> list[Trial]:
+        """Queues up to 1,000 runs, or none. Each has the arguments of `enqueue`."""
+        response = self._enqueue(runs)
+        _errors.warn(response.warnings)
+        return self._trials_of(response)
 
     def add_trial(
         self,
@@ -93,7 +134,10 @@ class Study:
         step: SupportsIndex | None = None,
     ) -> Trial:
         """Records a result from elsewhere."""
-        return self._add(params, measurement(metrics, step))
+        result = measurement(metrics, step)
+        request = _protos.request("AddTrial", parent=self._name, result=result)
+        _values.write_params(params, request.params)
+        return Trial(self._connection, self._connection.send("AddTrial", request))
 
     def trials(self) -> list[Trial]:
         """Every trial, by ascending id."""
@@ -110,12 +154,61 @@ class Study:
         return next(iter(self._trials_of(best)), None)
 
     def status(self) -> StudyStatus:
+        return _status_of(self._connection.call("GetStudy", name=self._name))
+
+    def info(self) -> StudyInfo:
         study = self._connection.call("GetStudy", name=self._name)
-        return StudyStatus(
-            StudyState(_protos.enum_name(study, "state")),
-            study.reason,
-            {state: getattr(study.counts, state.name.lower()) for state in TrialState},
+        return StudyInfo(
+            description=study.config.description,
+            labels=dict(sorted(study.config.labels.items())),
+            directory=_values.optional_path(study.directory),
+            source_directory=_values.optional_path(study.source_directory),
+            source_commit=study.source_commit or None,
         )
+
+    def wait(
+        self, timeout: float | None = None, *, logs: bool = False, check: bool = True
+    ) -> StudyStatus:
+        """Returns once the study has ended. Interrupting this leaves it running.
+
+        Args:
+            timeout: In seconds.
+            logs: Whether to print meanwhile what `stream_logs` gives.
+            check: Whether to raise JobFailedError.
+
+        Raises:
+            JobFailedError: It has failed or was stopped; this says why.
+            WaitTimeoutError: It has not ended in time, and goes on.
+        """
+        follower = _following.Follower(self._connection, self._name, timeout)
+        if logs and _following.has_job(follower.study):
+            _following.show(follower.all_logs())
+        else:
+            follower.watch()
+        if check:
+            follower.check_study()
+        return _status_of(follower.study)
+
+    def stream_logs(self) -> Iterator[str]:
+        """Yields the lines of each trial's log in turn, until the study has ended."""
+        follower = _following.Follower(self._connection, self._name)
+        return _following.lines(follower.all_logs())
+
+    def download_model(self, to: _runs.Place, *, overwrite: bool = False) -> Path:
+        """`Trial.download_model` of the best trial, or else of the last to succeed."""
+        trial = self.best()
+        if trial is None or trial.objective is None:
+            pages = self._connection.pages("ListTrials", parent=self._name)
+            succeeded = [
+                message
+                for page in pages
+                for message in page.trials
+                if message.state == message.SUCCEEDED and not message.discarded
+            ]
+            if not succeeded:
+                raise _errors.NotFoundError(f"no trial of {self.name} has succeeded")
+            trial = Trial(self._connection, max(succeeded, key=_following.end_time))
+        return trial.download_model(to, overwrite=overwrite)
 
     def stop(self) -> None:
         """Puts running trials back in the queue, and returns once they have ended."""
@@ -172,13 +265,22 @@ class Study:
         lease = Lease(self._connection, trial.name, attempt_of(trial), granted)
         return Trial(self._connection, trial, lease)
 
-    def _add(self, params: Mapping[str, object], result: object) -> Trial:
-        request = _protos.request("AddTrial", parent=self._name, result=result)
-        _values.write_params(params, request.params)
-        return Trial(self._connection, self._connection.send("AddTrial", request))
+    def _enqueue(self, runs: Iterable[Mapping[str, object]]) -> Message:
+        request = _protos.request("EnqueueTrials", parent=self._name)
+        for run in runs:
+            _runs.write_run(run, request.runs.add())
+        return self._connection.send("EnqueueTrials", request)
 
     def _trials_of(self, response: Message) -> list[Trial]:
         return [Trial(self._connection, message) for message in response.trials]
+
+
+def _status_of(study: Message) -> StudyStatus:
+    return StudyStatus(
+        StudyState(_protos.enum_name(study, "state")),
+        study.reason,
+        {state: getattr(study.counts, state.name.lower()) for state in TrialState},
+    )
 
 
 def _duration(name: str, seconds: float | None) -> dict[str, int] | None:

@@ -6,14 +6,17 @@ import contextlib
 import enum
 import functools
 import os
+from collections.abc import Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from kriger import _errors, _fork, _protos, _report, _values
+from kriger import _errors, _following, _fork, _protos, _report, _values
+from kriger._artifacts import Artifact, Listing
 from kriger._connection import Connection
 from kriger._leases import Lease
 from kriger._outbox import REPORT_SECONDS, Outbox
 from kriger._protos import Message
+from kriger._runs import Place
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -89,7 +92,7 @@ class Trial:
 
     @property
     def reason(self) -> str:
-        """Why it failed, stopped or waits."""
+        """Why it failed, stopped or waits, or what it does before its command."""
         return str(self._message.reason)
 
     @property
@@ -104,10 +107,42 @@ class Trial:
     @property
     def directory(self) -> Path | None:
         """The private folder, on the server, of a trial that Kriger launched."""
-        from pathlib import Path
+        return _values.optional_path(self._message.directory)
 
-        directory = self._message.directory
-        return Path(os.fsdecode(directory)) if directory else None
+    @property
+    def name(self) -> str:
+        """The name under which it was enqueued, or ""."""
+        return str(self._message.display_name)
+
+    @property
+    def description(self) -> str:
+        return str(self._message.description)
+
+    @property
+    def source(self) -> str | None:
+        """The path or URI of the code with which it was enqueued, if any."""
+        return os.fsdecode(self._message.source.git or self._message.source.uri) or None
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The inputs with which it was enqueued, without the job's."""
+        inputs = sorted(self._message.inputs.items())
+        return {name: os.fsdecode(place) for name, place in inputs}
+
+    @property
+    def source_commit(self) -> str | None:
+        """The commit of the code that it ran, if that came from git."""
+        return self._message.source_commit or None
+
+    @property
+    def output_uri(self) -> str | None:
+        """Where its folder was uploaded to, if it was."""
+        return os.fsdecode(self._message.output_uri) or None
+
+    @property
+    def model_uri(self) -> str | None:
+        """The path or URI of its model, once an attempt has ended."""
+        return os.fsdecode(self._message.model_uri) or None
 
     def report(
         self, metrics: _values.Metrics, step: SupportsIndex | None = None
@@ -168,6 +203,53 @@ class Trial:
         curves = self.refresh()._message.curves
         return {curve.metric: dict(zip(curve.steps, curve.values)) for curve in curves}
 
+    def wait(
+        self, timeout: float | None = None, *, logs: bool = False, check: bool = True
+    ) -> Trial:
+        """As `Study.wait`, for this trial, which it refreshes and returns."""
+        follower = self._follower(timeout)
+        if logs and _following.has_job(follower.study):
+            follow = not _following.has_ended(self.refresh()._message)
+            _following.show(follower.log(self._message, follow=follow))
+        follower.watch(until=lambda: _following.has_ended(follower.trials[self.id]))
+        self._message = follower.trials[self.id]
+        if check:
+            follower.check_trial(self._message)
+        return self
+
+    def logs(self) -> str:
+        """The output of all its attempts so far."""
+        return "".join(self._follower().log(self._message, follow=False))
+
+    def stream_logs(self) -> Iterator[str]:
+        """Yields the lines of that output, until the trial or its study has ended."""
+        return _following.lines(self._follower().log(self._message, follow=True))
+
+    def artifacts(self) -> list[Artifact]:
+        """The files in its folder."""
+        return Listing(self._connection, self._message.name, False).artifacts
+
+    def download_artifacts(
+        self, to: Place, *paths: str, overwrite: bool = False
+    ) -> Path:
+        """As `download_model`, for its whole folder or these files and folders."""
+        listing = Listing(self._connection, self._message.name, False)
+        if paths:
+            listing.select(paths)
+        return listing.download(to, overwrite)
+
+    def download_model(self, to: Place, *, overwrite: bool = False) -> Path:
+        """Copies its model into the folder `to`, and returns that.
+
+        The model is its folder "model" if that has files, or else all its files.
+
+        Raises:
+            FileExistsError: A file there has other contents. Nothing is written.
+            NotFoundError: The trial has no files.
+        """
+        listing = Listing(self._connection, self._message.name, True)
+        return listing.download(to, overwrite)
+
     def __enter__(self) -> Trial:
         self._entered_by = os.getpid()
         _report.enter(self)
@@ -198,6 +280,10 @@ class Trial:
             f"Trial(id={self.id}, state={self.state.name}, params={self.params}, "
             f"objective={self.objective})"
         )
+
+    def _follower(self, timeout: float | None = None) -> _following.Follower:
+        study = self._message.name.rpartition("/trials/")[0]
+        return _following.Follower(self._connection, study, timeout)
 
     def _leave(self, error: BaseException | None) -> list[str]:
         """Ends the trial as the block did, and returns warnings."""

@@ -9,10 +9,13 @@ import json
 import operator
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, SupportsFloat, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
 
 from kriger._errors import InvalidArgumentError
 from kriger._protos import Message
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 Metrics = Mapping[str, SupportsFloat]
 
@@ -120,9 +123,18 @@ def read_params(source: Message) -> dict[str, Any]:
     return params
 
 
+def optional_path(path: bytes) -> Path | None:
+    from pathlib import Path
+
+    return Path(os.fsdecode(path)) if path else None
+
+
 def submitter() -> dict[str, object]:
     """The fields of a Submitter for this process."""
+    folder = os.getcwdb()
+    # os.chdir leaves PWD as it was.
+    environment = {**os.environb, b"PWD": folder}
     return {
-        "working_dir": os.getcwdb(),
-        "environment": [name + b"=" + value for name, value in os.environb.items()],
+        "working_dir": folder,
+        "environment": [name + b"=" + value for name, value in environment.items()],
     }

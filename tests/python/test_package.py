@@ -19,13 +19,22 @@ ROUND_TRIP = """
     theirs.message_type.add(name="Trial")
     descriptor_pool.Default().AddSerializedFile(theirs.SerializeToString())
 
-    import pickle, kriger
+    import pathlib, pickle, kriger
 
     study = kriger.Client().create_study("config.yaml")
     study.enqueue({"x": 0.5})
     with pickle.loads(pickle.dumps(study.ask(lease=90.5))) as trial:
         kriger.report({"loss": 2}, step=0)
     study.ask().fail()
+    job = kriger.Client().submit({}, command=["sh", "-c", "echo hi", "{trial.id}"])
+    job.wait()
+    pathlib.Path("code").mkdir()
+    pathlib.Path("code/a").touch()
+    run = job.enqueue(name="n", source={"uri": "code"}, inputs={"d": "code"}).wait()
+    (run.directory / "w").write_text("weights")
+    assert (job.download_model("m") / "w").read_text() == "weights"
+    assert "hi" in list(job.stream_logs()) and run.name == "n"
+    assert not kriger.Client().studies(labels={"a": None})
     print(google.protobuf.__version__)
     print(study.best(), trial.curves(), study.get_trial(2).state, study.status().state)
 """
