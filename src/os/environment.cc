@@ -26,7 +26,12 @@ Environment CurrentEnvironment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     entries.emplace_back(*entry);
   }
-  return ParseEnvironment(entries);
+  Environment environment = ParseEnvironment(entries);
+  // Only a shell keeps PWD true, and a server finds relative paths by it.
+  if (absl::StatusOr<std::string> folder = CurrentDirectory(); folder.ok()) {
+    environment["PWD"] = *std::move(folder);
+  }
+  return environment;
 }
 
 std::optional<std::string> GetVariable(const char* name) {
