@@ -42,6 +42,8 @@ bool ReplaceHyperparameters(const Source& source, Node& root,
       ReadTree(source, /*may_be_empty=*/false, diagnostics);
   if (!other) return false;
   const Dialect& dialect = Unwrap(*other, diagnostics);
+  // An objective that is only printed cannot be tuned without its pattern.
+  MovePatterns(*other, root, diagnostics);
   std::erase_if(other->children, [&](const Node& entry) {
     if (IsAboutTuning(entry)) return false;
     if (entry.is_null()) return true;

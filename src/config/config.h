@@ -30,7 +30,8 @@ struct Source {
 
 // What a command line changes in a config, in this order, before it is checked.
 struct Overrides {
-  // Replaces the `hyperparameters` block with this file's.
+  // Replaces the `hyperparameters` block with this file's, and adds its
+  // job.metricPatterns.
   std::optional<Source> hyperparameters;
   // KEY=VALUE, where KEY is a path such as hyperparameters.maxTrials and VALUE
   // is YAML.

@@ -1,9 +1,12 @@
 #include "config/job_tree.h"
 
 #include <initializer_list>
+#include <optional>
 #include <utility>
 
+#include "config/parser.h"
 #include "config/paths.h"
+#include "config/shorthands.h"
 
 namespace kriger::config {
 namespace {
@@ -85,6 +88,27 @@ void NoteReplaced(const Node& loser, const Node& winner,
   }
   diagnostics.Warn(loser.key_at, loser.alias, " has no effect, since ", path,
                    " on line ", winner.key_at.line, " replaces it");
+}
+
+void MovePatterns(Node& from, Node& to, Diagnostics& diagnostics) {
+  const FieldDescriptor& field =
+      *FindField(*v1::JobSpec::descriptor(), "metricPatterns");
+  Node* job = from.Find("job");
+  std::optional<Node> patterns =
+      job ? job->Take("metricPatterns") : std::nullopt;
+  if (!patterns) return;
+  if (job->children.empty()) from.Take("job");
+  Node* target = JobOf(to);
+  if (target == nullptr) return;
+  ExpandShorthand(*patterns, field, diagnostics);
+  if (std::optional<Node> own = target->Take("metricPatterns")) {
+    ExpandShorthand(*own, field, diagnostics);
+    for (Node& entry : own->children) {
+      patterns->children.emplace_back(std::move(entry)).merged = true;
+    }
+    DropRepeatedKeys(*patterns, KeyMatch::kExact, diagnostics);
+  }
+  target->Add("metricPatterns", *std::move(patterns));
 }
 
 void SettleJob(Node& job, const Overrides& overrides, const Origin& file,

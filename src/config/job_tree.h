@@ -24,6 +24,10 @@ bool Prevails(const Node& a, const Node& b);
 void NoteReplaced(const Node& loser, const Node& winner,
                   const std::string& path, Diagnostics& diagnostics);
 
+// Moves the job.metricPatterns of one config to another, where they replace
+// those of the same names.
+void MovePatterns(Node& from, Node& to, Diagnostics& diagnostics);
+
 // Applies the command after --, keeps what prevails of keys that exclude each
 // other, and gives the job its folder.
 void SettleJob(Node& job, const Overrides& overrides, const Origin& file,

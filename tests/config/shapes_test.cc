@@ -154,5 +154,16 @@ TEST(Overrides, AnotherFileReplacesTheHyperparameters) {
   EXPECT_TRUE(Has(ErrorsOf(text, with("name: a")), "no hyperparameters block"));
 }
 
+TEST(Overrides, AnotherFileBringsItsPatterns) {
+  const std::string text = WithJob("metricPatterns: {a: (1), b: (2)}");
+  const config::Overrides other = {
+      .hyperparameters = config::Source{
+          "maxTrials: 2\njob: {metricPatterns: {b: (3)}}", "h.yaml", "/else"}};
+  const auto patterns = JobOf(text, other).metric_patterns();
+  EXPECT_EQ(patterns.at("a"), "(1)");
+  EXPECT_EQ(patterns.at("b"), "(3)");
+  EXPECT_EQ(WarningsOf(text, other), "");
+}
+
 }  // namespace
 }  // namespace kriger::test
