@@ -24,7 +24,7 @@ def test_every_example_is_tested_and_listed():
     names = {path.name for path in (ROOT / "configs").iterdir() if path.is_dir()}
     # tests/platforms runs the platforms' examples.
     names_here = {"ask-tell", "digits", "distributed", "pytorch-regression"}
-    assert names == names_here | {"pai", "ubiops"}
+    assert names == names_here | {"ai-platform", "oci", "pai", "ubiops", "vertex"}
     index = (ROOT / "configs" / "README.md").read_text()
     assert all(f"[{name}]" in index for name in names)
 

@@ -1,0 +1,2 @@
+uris:
+  oci://models@example: runs

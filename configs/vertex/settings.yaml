@@ -1,0 +1,2 @@
+uris:
+  gs://example-bucket: runs
