@@ -96,10 +96,17 @@ def test_user_args_keep_each_value_in_one_piece(kriger, command):
     assert seen(kriger)["argv"] == ["first", *(word for pair in pairs for word in pair)]
 
 
-def test_user_args_work_in_a_launch_script(kriger):
-    kriger.write("src/launch.sh", "python train.py $PAI_USER_ARGS")
-    run(kriger, SPY, command="sh launch.sh", fixedParams={"lr": 0.1, "opt": "adam"})
-    assert seen(kriger)["argv"] == ["--lr", "0.1", "--opt", "adam"]
+@pytest.mark.parametrize(
+    ("line", "value"),
+    [
+        ("python train.py $PAI_USER_ARGS", "adam"),
+        ('eval "python train.py $PAI_USER_ARGS"', "it's $(x) *"),
+    ],
+)
+def test_user_args_work_in_a_launch_script(kriger, line, value):
+    kriger.write("src/launch.sh", line)
+    run(kriger, SPY, command="sh launch.sh", fixedParams={"lr": 0.1, "opt": value})
+    assert seen(kriger)["argv"] == ["--lr", "0.1", "--opt", value]
 
 
 def test_fixed_values_stand_beside_tuned_ones(kriger):
@@ -214,6 +221,13 @@ def test_a_hard_coded_path_may_be_in_the_command_alone(kriger):
     run(kriger, "print('w')", command="python train.py > /ml/output/model/w")
     kriger("fetch", "s", "--to", "out")
     assert (kriger.folder / "out" / "w").read_text() == "w\n"
+
+
+@pytest.mark.skipif(not can_mount(), reason="needs bubblewrap")
+def test_a_source_dir_within_a_repository_is_the_user_code(kriger):
+    kriger.write("src/sub/main.py", "import os; print(os.getcwd())")
+    run(kriger, "", command="python /ml/usercode/main.py", workingDir="sub")
+    assert output(kriger) == "/ml/usercode\n"
 
 
 def test_instances_become_replicas(kriger):

@@ -109,10 +109,7 @@ void FollowPai(LaunchDraft& draft) {
     if (mounts) AddBinding(path, ml_path, *draft.launch.mutable_mounts());
     draft.environment["PAI_" + name] = (mounts ? ml_path : path) + end;
   };
-  offer("WORKING_DIR",
-        draft.launch.has_workspace() ? draft.launch.workspace().folder()
-                                     : draft.launch.working_dir(),
-        "/ml/usercode", "");
+  offer("WORKING_DIR", draft.launch.working_dir(), "/ml/usercode", "");
   offer("CONFIG_DIR", config_dir, "/ml/input/config", "");
   offer("OUTPUT_MODEL", draft.model_dir(), "/ml/output/model", "/");
   offer("OUTPUT_CHECKPOINTS", draft.checkpoint_dir(), "/ml/output/checkpoints",
