@@ -13,9 +13,13 @@ from kriger._protos import Message
 Place = Union[str, "os.PathLike[str]"]
 Source = Union[Place, Mapping[str, object]]
 
-_URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
-# As git reads it: a colon before any slash, as in git@host:team/project.
-_GIT_HOST = re.compile(r"[^/]+:")
+# These two read a text as the server's config reader does.
+# A URI, rclone's REMOTE:PATH, or git's USER@HOST:PATH.
+_REMOTE = re.compile(r":?\w[\w.+@ -]*(,[^:]*)?:")
+_REPOSITORY = re.compile(
+    r".+\.git/?|(git|ssh)://.+|git@.+:.+|"
+    r"https://(github\.com|gitlab\.com|bitbucket\.org)/[^/]+/[^/]+/?"
+)
 
 
 def write_run(run: Mapping[str, Any], target: Message) -> None:
@@ -32,14 +36,15 @@ def write_run(run: Mapping[str, Any], target: Message) -> None:
 
 def _write_source(source: Any, target: Message) -> None:
     if not isinstance(source, Mapping):
-        source = {"uri": source}
+        source = {
+            "git" if _REPOSITORY.fullmatch(os.fsdecode(source)) else "uri": source
+        }
     _check_keys("a source", source, ("uri", "git", "ref", "exclude", "keepFolderName"))
     target.SetInParent()
     if "uri" in source:
         target.uri = _absolute(source["uri"])
     if "git" in source:
-        git = os.fsdecode(source["git"])
-        target.git = os.fsencode(git) if _GIT_HOST.match(git) else _absolute(git)
+        target.git = _absolute(source["git"])
     target.ref = source.get("ref") or ""
     patterns = source.get("exclude") or []
     for pattern in [patterns] if isinstance(patterns, str) else patterns:
@@ -48,10 +53,10 @@ def _write_source(source: Any, target: Message) -> None:
 
 
 def _absolute(place: Place) -> bytes:
-    text = os.fsdecode(place)
+    text = os.fsdecode(place).removeprefix("file://")
     if not text:
         raise _errors.InvalidArgumentError("a path or URI is empty")
-    if not _URI.match(text):
+    if os.path.exists(text) or not _REMOTE.match(text):
         text = os.path.abspath(os.path.expanduser(text))
     return os.fsencode(text)
 

@@ -152,11 +152,15 @@ def test_runs_bring_their_own_code_and_data(kriger, client):
     head = kriger.run(["sh", "-c", f"{commit}; git rev-parse HEAD"], cwd="v2").stdout
     with pytest.raises(InvalidArgumentError, match="no key 'parameters'"):
         study.enqueue_many([{"name": "fine"}, {"parameters": {}}])
-    runs = [{"inputs": {"data": "large"}}, {"source": {"git": "v2"}}]
-    with_data, from_git = (run.wait() for run in study.enqueue_many(runs))
+    runs = [
+        {"inputs": {"data": f"file://{large}"}},
+        {"source": {"git": "v2"}},
+        {"source": "v2/.git"},
+    ]
+    with_data, *from_git = (run.wait() for run in study.enqueue_many(runs))
     assert (with_data.id, with_data.inputs) == (3, {"data": str(large)})
     assert with_data.metrics == {"size": 3, "version": 1}
-    assert from_git.source_commit == head.strip()
+    assert [run.source_commit for run in from_git] == [head.strip()] * 2
 
 
 @pytest.fixture
