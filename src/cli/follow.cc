@@ -142,7 +142,8 @@ absl::Status ShowRun(client::Connection& connection, const v1::Study& study,
   };
   RETURN_IF_ERROR(
       WatchStudy(connection, study, progress, [&](const Lines& events) {
-        return note(events) && StartedTrial(progress, since) == nullptr;
+        // Once there is a log, it tells of the same events.
+        return StartedTrial(progress, since) == nullptr && note(events);
       }));
   const v1::Trial* trial = StartedTrial(progress, since);
   if (trial != nullptr && is_seen && !WasInterrupted()) {
@@ -217,7 +218,7 @@ void ShowFailure(client::Connection& connection, const Progress& progress,
   const v1::Trial* trial = LastFailure(progress);
   // A reason of several lines has quoted the output that matters.
   if (trial != nullptr && !absl::StrContains(study.reason(), '\n')) {
-    Note("\n" + OutcomeText(study, *trial));
+    if (!has_shown_log) Note("\n" + OutcomeText(study, *trial));
     if (trial->command().empty()) return;
     if (!has_shown_log) ShowEndOfLog(connection, study, *trial);
     Note("It ran: " + ReproductionCommand(study.config().job(), *trial));

@@ -136,7 +136,9 @@ absl::StatusOr<std::map<std::string, std::string>> Pairs(const Flag& flag,
   std::map<std::string, std::string> pairs;
   for (const std::string& item : Items(values)) {
     const size_t equals = item.find('=');
-    if (equals == 0 || equals == std::string::npos || !IsUtf8(item)) {
+    // In a setting's key, a bracket would start an index.
+    if (equals == 0 || equals == std::string::npos || item[0] == '[' ||
+        !IsUtf8(item)) {
       return absl::InvalidArgumentError(absl::StrCat(
           flag.names, " takes ", flag.value, ", not '", item, "'"));
     }

@@ -59,7 +59,10 @@ void AddCodeAndOutputs(const v1::Study& study, const v1::Trial& trial,
   AddField("Commit", {trial.source_commit()}, text);
   AddField("Folder", {trial.directory()}, text);
   AddField("Uploaded", {trial.output_uri()}, text);
-  AddField("Model", {trial.model_uri()}, text);
+  if (trial.state() == v1::Trial::SUCCEEDED ||
+      trial.state() == v1::Trial::STOPPED) {
+    AddField("Model", {trial.model_uri()}, text);
+  }
 }
 
 void AddRun(const v1::Study& study, const v1::Trial& run, std::string& text) {

@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "base/numbers.h"
 #include "base/text.h"
 #include "re2/re2.h"
@@ -75,7 +76,9 @@ std::string PrintableLines(absl::string_view text) {
 }
 
 std::string FirstLine(absl::string_view text) {
-  return std::string(text.substr(0, text.find('\n')));
+  const size_t end = text.find('\n');
+  if (end == absl::string_view::npos) return std::string(text);
+  return std::string(absl::StripSuffix(text.substr(0, end), ":"));
 }
 
 int DisplayWidth(absl::string_view text) {

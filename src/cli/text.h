@@ -19,6 +19,7 @@ std::string Printable(absl::string_view text);
 // The same for each line of `text`.
 std::string PrintableLines(absl::string_view text);
 
+// Without a colon that announces the further lines.
 std::string FirstLine(absl::string_view text);
 
 // The terminal columns that printable `text` takes.

@@ -178,6 +178,7 @@ TEST(Summary, NamesTheSnapshotInsteadOfAFolderThatIsGone) {
     source_directory: "/snapshot"
     best_trial {
       id: 2
+      state: SUCCEEDED
       command: "py"
       working_dir: "/gone"
       source_commit: "abc"

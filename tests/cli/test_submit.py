@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from support.packages import OFFLINE_PIP, write_wheel
 from support.sweeps import X
 
 TASK = """
@@ -72,6 +73,15 @@ def test_without_a_config_it_runs_once_and_shows_the_log(kriger, submit):
     assert "training\n" in result.stderr
     assert str(kriger.folder / "out") in result.stdout
     assert seen(kriger.folder / "out")["argv"][:7] == [*words[:-1], "\udcff"]
+
+
+@pytest.mark.parametrize("form", ["{},{}", "^:^{}:{}"])
+def test_packages_are_installed_from_the_current_folder(kriger, form):
+    main = write_wheel(kriger.folder / "dist", "main", "import part; print(part.N + 1)")
+    part = write_wheel(kriger.folder / "dist", "part", "N = 41")
+    packages = form.format(f"dist/{main.name}", f"dist/{part.name}")
+    flags = ["--packages", packages, "--module-name", "main"]
+    assert "\n42\n" in kriger("submit", "j", *flags, env=OFFLINE_PIP).stderr
 
 
 def test_async_prints_the_name_and_leaves(kriger, submit):
