@@ -157,9 +157,13 @@ std::optional<Prediction> Forecaster::Predict(const Sketch& sketch,
   const Rung::Outlook outlook = rung.Predict(*reading, target);
   const double height = outlook.destination.height;
   const double deviation = std::sqrt(outlook.destination.variance);
-  return Prediction{.score = scale_.ScoreOf(height),
-                    .pessimistic = scale_.ScoreOf(height - deviation),
-                    .optimistic = scale_.ScoreOf(height + deviation),
+  // Far behind the best, a small error on the gap scale is an absurd score.
+  const auto score_at = [&](double end) {
+    return std::max(scale_.ScoreOf(end), reading->level - rung.worst_fall());
+  };
+  return Prediction{.score = score_at(height),
+                    .pessimistic = score_at(height - deviation),
+                    .optimistic = score_at(height + deviation),
                     .chance = outlook.chance,
                     .margin = scale_.ScoreOf(target) - scale_.ScoreOf(best),
                     .cost = rung.reports() / rungs_.front().reports(),

@@ -37,6 +37,8 @@ struct EndedTrial {
   // Its objective, where higher is better.
   double score = 0;
   Sketch sketch;
+  // As Series::IsOftenRevised.
+  bool is_often_revised = false;
 };
 
 // Its trials never move, so pointers to them stay valid.

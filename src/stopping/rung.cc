@@ -152,6 +152,9 @@ Rung::Shape Rung::ShapeOf(const Reading& reading) const {
 void Rung::AddPrecedent(const EndedTrial& trial, const Reading& reading,
                         Destination destination) {
   destination.variance *= kInheritedDoubt;
+  if (trial.has_final_score()) {
+    worst_fall_ = std::max(worst_fall_, reading.level - trial.score);
+  }
   precedents_.push_back({.shape = ShapeOf(reading),
                          .destination = destination,
                          .trial = &trial,

@@ -72,6 +72,9 @@ class Rung {
   // Needs a precedent. `target` is on the gap scale.
   Outlook Predict(const Reading& reading, double target) const;
 
+  // The most that a precedent has lost from here to its final score, or 0.
+  double worst_fall() const { return worst_fall_; }
+
   // The share of the started trials whose trend leads higher than this one's.
   double ShareAhead(const Reading& reading) const;
 
@@ -128,6 +131,7 @@ class Rung {
   // How far curves typically move from here to their end.
   double travel_ = 1;
   double trust_ = 1;
+  double worst_fall_ = 0;
 };
 
 // The lowest destination, at which a diverged trial counts as ending.

@@ -21,6 +21,9 @@ namespace {
 
 using Decision = v1::StoppingDecision;
 
+// In a longer curve, the state of its last step makes no difference.
+constexpr size_t kMaxReportsWithOpenStep = 64;
+
 const Comparison* ComparisonOf(v1::EarlyStoppingSpec::Rule rule) {
   switch (rule) {
     case v1::EarlyStoppingSpec::MEDIAN:
@@ -63,27 +66,61 @@ class Rule final : public StoppingRule {
       return Decide(Decision::DIVERGED, curve,
                     DivergenceReason(objective_, curve.last()));
     }
-    // Step 0 is often an untrained model, whose value says nothing.
+    RunningTrial news = trial;
+    news.new_reports = static_cast<int64_t>(curve.GainedBy(trial.new_reports));
+    if (!HasOpenStep(trial)) return JudgeClosed(news, trial);
+    Series closed = curve;
+    closed.EraseFrom(curve.last().step);
+    if (closed.empty() || !std::isfinite(closed.last().value)) {
+      return std::nullopt;
+    }
+    return JudgeClosed(
+        {closed, news.new_reports, trial.running_time, trial.others}, trial);
+  }
+
+ private:
+  // Where trials report several values for a step, only the last of them
+  // compares with the others', and only a higher step shows which that was.
+  bool HasOpenStep(const RunningTrial& trial) const {
+    if (trial.curve.samples().size() > kMaxReportsWithOpenStep) return false;
+    if (trial.curve.IsOftenRevised()) return true;
+    return history_.usual() != nullptr
+               ? history_.usual()->is_often_revised
+               : std::ranges::any_of(trial.others(), &Series::IsOftenRevised);
+  }
+
+  // `trial` is `whole` without any open step, and counts new samples alone.
+  std::optional<Decision> JudgeClosed(RunningTrial trial,
+                                      const RunningTrial& whole) {
+    const Series& curve = trial.curve;
     const v1::EarlyStoppingSpec& settings = spec_.early_stopping();
-    if (curve.last().step < std::max<int64_t>(settings.min_steps(), 1) ||
-        trial.running_time < ToDuration(settings.min_duration())) {
+    const absl::Duration least_time = ToDuration(settings.min_duration());
+    // Step 0 is often an untrained model, whose value says nothing.
+    if (trial.new_reports == 0 || trial.running_time < least_time ||
+        curve.last().step < std::max<int64_t>(settings.min_steps(), 1)) {
       return std::nullopt;
     }
     if (auto plateau = FindPlateau(settings, objective_, curve);
-        plateau && !history_.HasFinishedAt(EndOf(curve).step)) {
+        plateau && !history_.HasFinishedAt(EndOf(whole.curve).step)) {
       return Decide(Decision::PLATEAU, curve, *std::move(plateau));
+    }
+    // A look that fell due before minDuration is made up for just after it.
+    const int64_t reports = std::ssize(curve.samples());
+    const int64_t earlier =
+        std::max<int64_t>(reports - trial.new_reports - 1, 0);
+    if (trial.running_time / reports * earlier < least_time) {
+      trial.new_reports = reports;
     }
     const Evidence evidence = {spec_, objective_, history_, forecaster_, trial};
     if (comparison_ == nullptr || !comparison_->is_due(evidence)) {
       return std::nullopt;
     }
-    return Compare(evidence);
+    return Compare(evidence, Progress(whole));
   }
 
- private:
-  std::optional<Decision> Compare(const Evidence& evidence) {
+  std::optional<Decision> Compare(const Evidence& evidence,
+                                  std::optional<double> progress) {
     const Series& curve = evidence.trial.curve;
-    const std::optional<double> progress = Progress(evidence.trial);
     if (!progress) {
       return Decide(
           Decision::CONTINUE, curve,

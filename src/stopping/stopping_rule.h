@@ -21,7 +21,7 @@ namespace kriger::stopping {
 struct RunningTrial {
   // Not empty.
   const Series& curve;
-  // How many of the curve's values are news.
+  // How many values it has been given since it was last judged.
   int64_t new_reports = 1;
   // Of its present attempt.
   absl::Duration running_time = absl::InfiniteDuration();

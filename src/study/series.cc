@@ -15,18 +15,28 @@ size_t Series::LowerBound(int64_t step) const {
 
 void Series::Add(int64_t step, double value) {
   const size_t index = LowerBound(step);
+  if (index < samples_.size()) ++revisions_;
   if (index < samples_.size() && samples_[index].step == step) {
     samples_[index].value = value;
   } else {
-    samples_.insert(samples_.begin() + static_cast<ptrdiff_t>(index),
-                    {step, value});
+    const auto offset = static_cast<ptrdiff_t>(index);
+    samples_.insert(samples_.begin() + offset, {step, value});
+    arrivals_.insert(arrivals_.begin() + offset, adds_);
   }
+  ++adds_;
   SummarizeFrom(index);
 }
 
 void Series::EraseFrom(int64_t step) {
   samples_.resize(LowerBound(step));
   summaries_.resize(samples_.size());
+  arrivals_.resize(samples_.size());
+}
+
+size_t Series::GainedBy(size_t adds) const {
+  const auto is_older = [&](size_t arrival) { return arrival + adds < adds_; };
+  return std::find_if(arrivals_.rbegin(), arrivals_.rend(), is_older) -
+         arrivals_.rbegin();
 }
 
 void Series::SummarizeFrom(size_t index) {

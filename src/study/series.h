@@ -32,6 +32,13 @@ class Series {
   bool empty() const { return samples_.empty(); }
   const Sample& last() const { return samples_.back(); }
 
+  // Whether many values came for a step that was there already, or below one.
+  bool IsOftenRevised() const {
+    return revisions_ > 0 && 2 * revisions_ >= samples_.size();
+  }
+  // How many of the last samples have come with the latest `adds` calls of Add.
+  size_t GainedBy(size_t adds) const;
+
   std::optional<double> ValueAt(int64_t step) const;
 
   // Among the finite values; the earliest of equals.
@@ -55,6 +62,10 @@ class Series {
 
   std::vector<Sample> samples_;
   std::vector<Summary> summaries_;
+  // For each sample: how many calls of Add came before its first.
+  std::vector<size_t> arrivals_;
+  size_t adds_ = 0;
+  size_t revisions_ = 0;
 };
 
 }  // namespace kriger

@@ -18,6 +18,7 @@ using internal::Exit;
 constexpr int kDefaultRetries = 2;
 // A full disk costs no retry, but a trial that fills it itself must end.
 constexpr int kMaxDiskFullAttempts = 10;
+constexpr int kTrialsThatShowTheLength = 15;
 
 std::string Describe(const Exit& exit) {
   std::string text = absl::StrCat("exited with code ", exit.exit_code());
@@ -127,8 +128,26 @@ void Conclude(int64_t id, const Exit& exit, Draft& draft) {
 bool RanOnToItsEnd(const LiveStudy& study, int64_t id) {
   const LiveTrial& trial = study.trial(id);
   const Series* curve = trial.measurements.Find(study.objective().metric());
-  return trial.IgnoresVerdict() && curve != nullptr &&
-         study.best() != nullptr && curve->last().step >= study.best()->step();
+  if (!trial.IgnoresVerdict() || curve == nullptr) return false;
+  // It must be as long as most of the latest that succeeded.
+  int compared = 0;
+  int equalled = 0;
+  const auto& succeeded = study.ids(v1::Trial::SUCCEEDED);
+  for (auto other = succeeded.rbegin();
+       other != succeeded.rend() && compared < kTrialsThatShowTheLength;
+       ++other) {
+    const TrialRecord& record = study.trial(*other).record;
+    const internal::CurveSketch& sketch = record.sketch();
+    if (sketch.steps().empty() || record.trial().origin() == v1::Trial::ADDED) {
+      continue;
+    }
+    ++compared;
+    if (curve->last().step >= *sketch.steps().rbegin() &&
+        std::ssize(curve->samples()) >= *sketch.reports().rbegin()) {
+      ++equalled;
+    }
+  }
+  return 2 * equalled > compared;
 }
 
 void NoteFailureAfterVerdict(const std::string& failure, TrialRecord& record) {

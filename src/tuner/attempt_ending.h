@@ -18,8 +18,8 @@ void EndAttempt(int64_t id, const internal::Exit& exit, Draft& draft);
 // that has happened too often or it was being ended anyway.
 void LoseAttempt(int64_t id, const std::string& how, Draft& draft);
 
-// Whether a trial that was told to stop has trained for as long as the best one
-// all the same. Its result is then as good as any.
+// Whether a trial that was told to stop has trained for as long as trials
+// usually do all the same. Its result is then as good as any.
 bool RanOnToItsEnd(const LiveStudy& study, int64_t id);
 
 // Scripts often leave by an exception when told to stop, so that is no failure.

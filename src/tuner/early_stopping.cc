@@ -43,12 +43,13 @@ absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
   const Series* curve = trial.measurements.Find(study.objective().metric());
   if (curve == nullptr) return absl::OkStatus();
   std::optional<v1::StoppingDecision> verdict = study.referee().Judge(
-      id, {.curve = *curve,
-           .new_reports = new_reports,
-           .running_time =
-               std::max(absl::Now() - ToTime(trial.record.trial().start_time()),
-                        absl::ZeroDuration()),
-           .others = [&study, id] { return OtherCurves(study, id); }});
+      trial.record.trial(),
+      {.curve = *curve,
+       .new_reports = new_reports,
+       .running_time =
+           std::max(absl::Now() - ToTime(trial.record.trial().start_time()),
+                    absl::ZeroDuration()),
+       .others = [&study, id] { return OtherCurves(study, id); }});
   if (!verdict) return absl::OkStatus();
   Draft draft(study);
   TrialRecord::Run& run = *draft.EditTrial(id).mutable_run();
@@ -64,6 +65,7 @@ void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
   if (!study.referee().has_rule() || curve == nullptr) return;
   *record.mutable_sketch() =
       stopping::ToProto(stopping::SketchOf(*curve, study.objective()));
+  record.mutable_sketch()->set_is_often_revised(curve->IsOftenRevised());
   for (auto& decision : study.referee().Decisions(record.trial().id())) {
     *record.add_decisions() = std::move(decision);
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "stopping/planned_length.h"
 #include "stopping/stopping_rule.h"
 #include "study/life_cycle.h"
 #include "study/objective.h"
@@ -27,8 +28,9 @@ std::optional<Fate> FateOf(const TrialRecord& record) {
 
 }  // namespace
 
-Referee::Referee(const v1::HyperparameterSpec& spec)
-    : spec_(spec), rule_(stopping::MakeStoppingRule(spec)) {}
+Referee::Referee(const v1::HyperparameterSpec& spec) : spec_(spec) {
+  RenewRule();
+}
 
 Referee::~Referee() = default;
 
@@ -39,12 +41,13 @@ void Referee::Reconfigure(const v1::HyperparameterSpec& spec) {
 
 void Referee::RenewRule() {
   rule_ = stopping::MakeStoppingRule(spec_);
+  planned_length_ = std::make_unique<stopping::PlannedLength>();
   taught_end_order_ = 0;
 }
 
 void Referee::Count(const TrialRecord& record, int direction) {
   if (!has_rule() || !HasEnded(record.trial())) return;
-  tally_.Count(record.trial(), direction);
+  tally_.Count(record, direction);
   if (direction > 0) {
     decisions_.erase(record.trial().id());
     if (FateOf(record)) lessons_[record.end_order()] = &record;
@@ -59,22 +62,36 @@ void Referee::Teach() {
   for (auto next = lessons_.upper_bound(taught_end_order_);
        next != lessons_.end(); ++next) {
     const TrialRecord& record = *next->second;
+    stopping::Sketch sketch = stopping::FromProto(record.sketch());
+    if (FateOf(record) == Fate::kFinished && !sketch.empty()) {
+      planned_length_->AddFinished(record.trial().params(),
+                                   sketch.back().place);
+    }
     rule_->Learn({.id = record.trial().id(),
                   .fate = *FateOf(record),
                   .score = Objective(spec_).Score(record.trial().objective()),
-                  .sketch = stopping::FromProto(record.sketch())});
+                  .sketch = std::move(sketch),
+                  .is_often_revised = record.sketch().is_often_revised()});
     taught_end_order_ = next->first;
   }
 }
 
 std::optional<v1::StoppingDecision> Referee::Judge(
-    int64_t id, const stopping::RunningTrial& trial) {
+    const v1::Trial& trial, const stopping::RunningTrial& running) {
   Teach();
-  std::optional<v1::StoppingDecision> decision = rule_->Judge(trial);
+  std::optional<v1::StoppingDecision> decision = rule_->Judge(running);
+  if (decision && decision->outcome() == v1::StoppingDecision::HOPELESS) {
+    if (auto reason = planned_length_->ReasonToSpare(
+            trial.params(), stopping::EndOf(running.curve))) {
+      decision->set_outcome(v1::StoppingDecision::CONTINUE);
+      decision->set_reason(*std::move(reason));
+      decision->clear_forecast();
+    }
+  }
   if (!decision || decision->outcome() != v1::StoppingDecision::CONTINUE) {
     return decision;
   }
-  Remember(id, *std::move(decision));
+  Remember(trial.id(), *std::move(decision));
   return std::nullopt;
 }
 

@@ -13,6 +13,7 @@
 #include "tuner/savings.h"
 
 namespace kriger::stopping {
+class PlannedLength;
 class StoppingRule;
 struct RunningTrial;
 }  // namespace kriger::stopping
@@ -38,7 +39,7 @@ class Referee {
   // Only if there is a rule. Gives a decision to stop the trial, and remembers
   // some of those to let it continue.
   std::optional<v1::StoppingDecision> Judge(
-      int64_t id, const stopping::RunningTrial& trial);
+      const v1::Trial& trial, const stopping::RunningTrial& running);
 
   // Those remembered for a trial that has not ended.
   std::vector<v1::StoppingDecision> Decisions(int64_t id) const;
@@ -52,6 +53,7 @@ class Referee {
 
   v1::HyperparameterSpec spec_;
   std::unique_ptr<stopping::StoppingRule> rule_;
+  std::unique_ptr<stopping::PlannedLength> planned_length_;
   // By end order: the trials that have something to teach.
   std::map<int64_t, const internal::TrialRecord*> lessons_;
   int64_t taught_end_order_ = 0;

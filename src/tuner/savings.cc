@@ -15,15 +15,19 @@ int64_t ToCount(double steps) {
 
 }  // namespace
 
-void SavingsTally::Count(const v1::Trial& trial, int direction) {
+void SavingsTally::Count(const internal::TrialRecord& record, int direction) {
+  const v1::Trial& trial = record.trial();
   const bool succeeded = trial.state() == v1::Trial::SUCCEEDED &&
                          trial.origin() != v1::Trial::ADDED;
   if (!succeeded && !trial.has_early_stop()) return;
   Sums& sums = succeeded ? succeeded_ : ended_early_;
   sums.trials += direction;
   sums.steps += direction * static_cast<double>(trial.step());
-  sums.time +=
-      direction * (ToTime(trial.end_time()) - ToTime(trial.start_time()));
+  for (const v1::Attempt& attempt : trial.attempts()) {
+    if (attempt.number() <= record.forgotten_attempts()) continue;
+    sums.time +=
+        direction * (ToTime(attempt.end_time()) - ToTime(attempt.start_time()));
+  }
 }
 
 std::optional<v1::Savings> SavingsTally::Savings() const {

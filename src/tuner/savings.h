@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "absl/time/time.h"
+#include "kriger/internal/records.pb.h"
 #include "kriger/v1/study.pb.h"
 
 namespace kriger::tuner {
@@ -13,7 +14,7 @@ namespace kriger::tuner {
 class SavingsTally {
  public:
   // Counts a trial in (+1) or out (-1).
-  void Count(const v1::Trial& trial, int direction);
+  void Count(const internal::TrialRecord& record, int direction);
 
   std::optional<v1::Savings> Savings() const;
 

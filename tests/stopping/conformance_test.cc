@@ -119,6 +119,30 @@ TEST_P(RuleTest, TakesStepsThatAreUnevenRepeatedOrOutOfOrder) {
   EXPECT_FALSE(study.Try(Falling(-1), untidy));
 }
 
+TEST_P(ComparingRuleTest, ComparesOnlyTheLastValueOfARepeatedStep) {
+  Study study = MakeStudy("", "max_trials: 1000");
+  Steps steps;
+  for (int64_t report = 0; report < 40; ++report)
+    steps.push_back(report / 2 + 1);
+  // Each step's first value is far worse than its second.
+  const auto twice = [](double level) -> Curve {
+    return [level, calls = 0](int64_t step) mutable {
+      return Falling(level)(step) + (calls++ % 2 == 0 ? 10 : 0);
+    };
+  };
+  for (int i = 0; i < 5; ++i) study.AddFinished(twice(0.1 * i), steps);
+  EXPECT_FALSE(study.Try(twice(-1), steps));
+  EXPECT_TRUE(study.Try(twice(5), steps));
+}
+
+TEST_P(ComparingRuleTest, ForecastsNoFallThatNoCurveHasHad) {
+  Study study = MakeStudy();
+  AddPeers(study, 5, Every(1, 40));
+  const Decision stop = study.Try(Falling(5), Every(1, 40)).value();
+  ASSERT_TRUE(stop.has_forecast());
+  EXPECT_LE(stop.forecast().high(), stop.value());
+}
+
 TEST_P(RuleTest, JudgesReportsThatComeTogether) {
   Study study = MakeStudy();
   AddPeers(study, 5, Every(1, 40));

@@ -141,5 +141,19 @@ TEST(SketchTest, SmoothsALongNoisyCurveAndStaysSmall) {
   }
 }
 
+TEST(HalvingTest, MakesUpForARungThatCameBeforeTheLeastDuration) {
+  Study study("early_stopping { rule: ASHA min_duration { seconds: 10 } }");
+  for (int i = 0; i < 5; ++i) study.AddFinished(Falling(0), Every(1, 20));
+  const auto is_stopped_at = [&](int64_t step) {
+    const Series curve = SeriesOf(Falling(5), Every(1, step));
+    return study.rule()
+        .Judge({.curve = curve, .running_time = absl::Seconds(step)})
+        .has_value();
+  };
+  EXPECT_FALSE(is_stopped_at(9));
+  EXPECT_TRUE(is_stopped_at(10));
+  EXPECT_FALSE(is_stopped_at(15));
+}
+
 }  // namespace
 }  // namespace kriger::stopping

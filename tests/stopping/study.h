@@ -124,7 +124,8 @@ class Study {
     ended_.push_back({.id = std::ssize(ended_) + 1,
                       .fate = fate,
                       .score = objective.Score(value),
-                      .sketch = SketchOf(series, objective)});
+                      .sketch = SketchOf(series, objective),
+                      .is_often_revised = series.IsOftenRevised()});
     rule_->Learn(ended_.back());
   }
 
