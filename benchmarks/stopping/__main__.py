@@ -10,8 +10,6 @@ from stopping import report, runner, tables
 from stopping.tables import Table
 
 WORKERS = (1, 4)
-# A run of TPE takes seconds, so each recorded family has one table here.
-SEARCHED = ("taskset/", "boosting/diabetes", "network/digits")
 
 
 def compare_rules(chosen: list[Table]) -> None:
@@ -29,12 +27,10 @@ def compare_bargains(chosen: list[Table]) -> None:
 
 
 def compare_searches(chosen: list[Table]) -> None:
-    chosen = [table for table in chosen if table.name.startswith(SEARCHED)]
-    if not chosen:
-        return
     results = {n: runner.runs_of(n, chosen) for n in [*runner.GP, *runner.TPE]}
     rivals = {"no stopping": ["gp"], "TPE with its best pruner": list(runner.TPE)}
     print(report.by_family(results, chosen, 1, "gp-forecast", rivals))
+    print(report.by_table({name: results[name] for name in runner.GP}, chosen, (1,)))
 
 
 PARTS = {"rules": compare_rules, "trials": compare_bargains, "search": compare_searches}

@@ -94,6 +94,7 @@ absl::StatusOr<Loaded> Load(const Source& source, const Overrides& overrides) {
     SettleJob(*job, overrides, *root->at.origin, diagnostics);
   }
   translation.Finish(*root);
+  if (Node* job = JobOf(*root)) DefaultWorkingDir(*job, diagnostics);
   v1::StudyConfig config =
       ReadConfig(*std::move(root), overrides.machines, diagnostics);
   RETURN_IF_ERROR(diagnostics.status());

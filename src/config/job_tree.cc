@@ -53,19 +53,6 @@ void DropFilesWorkingDir(const Overrides& overrides, const Origin& file,
   job.Set("workingDir", {.at = folder->at});
 }
 
-// A command runs where it was written, unless workingDir says otherwise.
-void DefaultWorkingDir(Node& job, Diagnostics& diagnostics) {
-  const Node* command = job.FindValue("command");
-  if (command == nullptr) command = job.FindValue("entrypoint");
-  if (command == nullptr || job.FindValue("workingDir") != nullptr) return;
-  if (const Node* null = job.Find("workingDir"); null && null->text == "~") {
-    diagnostics.Warn(null->at,
-                     "~ alone is null in YAML; for the home folder, write ~/");
-  }
-  const Position at = command->at;
-  job.Set("workingDir", Node::Text(at.origin->folder, at));
-}
-
 }  // namespace
 
 Node* JobOf(Node& root) {
@@ -125,7 +112,19 @@ void SettleJob(Node& job, const Overrides& overrides, const Origin& file,
   if (!overrides.command.empty()) {
     DropFilesWorkingDir(overrides, file, job, diagnostics);
   }
-  DefaultWorkingDir(job, diagnostics);
+}
+
+void DefaultWorkingDir(Node& job, Diagnostics& diagnostics) {
+  if (job.FindValue("source") || job.FindValue("function")) return;
+  const Node* command = job.FindValue("command");
+  if (command == nullptr) command = job.FindValue("entrypoint");
+  if (command == nullptr || job.FindValue("workingDir") != nullptr) return;
+  if (const Node* null = job.Find("workingDir"); null && null->text == "~") {
+    diagnostics.Warn(null->at,
+                     "~ alone is null in YAML; for the home folder, write ~/");
+  }
+  const Position at = command->at;
+  job.Set("workingDir", Node::Text(at.origin->folder, at));
 }
 
 }  // namespace kriger::config

@@ -28,10 +28,14 @@ void NoteReplaced(const Node& loser, const Node& winner,
 // those of the same names.
 void MovePatterns(Node& from, Node& to, Diagnostics& diagnostics);
 
-// Applies the command after --, keeps what prevails of keys that exclude each
-// other, and gives the job its folder.
+// Applies the command after --, and keeps what prevails of keys that exclude
+// each other.
 void SettleJob(Node& job, const Overrides& overrides, const Origin& file,
                Diagnostics& diagnostics);
+
+// A command with no source runs where it was written, unless workingDir says
+// otherwise.
+void DefaultWorkingDir(Node& job, Diagnostics& diagnostics);
 
 }  // namespace kriger::config
 

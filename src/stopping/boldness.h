@@ -13,7 +13,11 @@ namespace kriger::stopping {
 class Boldness {
  public:
   explicit Boldness(const v1::HyperparameterSpec& spec) {
-    const double trials = std::clamp<double>(spec.max_trials(), kFew, kPlenty);
+    const bool has_model =
+        spec.algorithm() == v1::HyperparameterSpec::ALGORITHM_UNSPECIFIED &&
+        !spec.params().empty();
+    const double trials = std::clamp<double>(
+        spec.max_trials(), kFew, has_model ? kMostWithModel : kPlenty);
     level_ = std::log(trials / kFew) / std::log(kPlenty / kFew);
   }
 
@@ -27,6 +31,9 @@ class Boldness {
  private:
   static constexpr double kFew = 50;
   static constexpr double kPlenty = 400;
+  // A model steers by the verdicts: once slow starters have been stopped, it
+  // proposes no more of them. It also gains less from each further trial.
+  static constexpr double kMostWithModel = 100;
 
   double level_;
 };

@@ -75,7 +75,7 @@ def test_the_replay_suggests_and_decides_as_a_server_does(kriger, workers):
 
     with closing(Checked(table, 0, "FORECAST")) as checked:
         simulate(checked, table, workers, 0)
-    assert sum(answers) > 30
+    assert sum(answers) > 10
 
 
 @pytest.mark.parametrize("workers", [1, 4])
@@ -89,6 +89,15 @@ def test_the_default_rule_keeps_up_with_optuna_where_curves_cross(family, worker
         for peer in runner.PRUNERS
     )
     assert report.ranks(own, names, workers).mean() < 1.1 * best_peer
+
+
+def test_the_model_does_better_with_stopping_where_winners_start_slowly():
+    names = ["boosting/diabetes", "network/friedman"]
+    with_rule, without = (
+        report.ranks([gp.run(tables.load_recorded(n), 1, 30) for n in names], names, 1)
+        for gp in runner.GP.values()
+    )
+    assert with_rule.mean() < without.mean()
 
 
 def test_a_small_study_seldom_loses_its_winner():

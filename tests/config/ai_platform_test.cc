@@ -29,7 +29,8 @@ TEST(AiPlatform, AWholeJob) {
   ExpectProto(JobOf(kJob), R"(
     command: ["python", "-m", "trainer.task"]
     args: ["--epochs", "10", "--job-dir={trial.dir}"]
-    convention: "ai-platform" arg_style: EQUALS working_dir: "/project"
+    convention: "ai-platform" arg_style: EQUALS
+    source { uri: "/project/dist/extra.whl" }
     output_uri: "gs://bucket/out" output_layout: FLAT timeout { seconds: 7200 }
     resources { cpus: 8 memory_bytes: 32212254720 gpus: 2
                 machine_type: "n1-standard-8" }
@@ -98,7 +99,7 @@ TEST(AiPlatform, FlagsBeatTheFile) {
                    "masterConfig.acceleratorConfig={count: 4}"}};
   ExpectProto(JobOf(kJob, flags), R"(
     command: ["python", "-m", "b"] args: ["--y", "--job-dir={trial.dir}"]
-    convention: "ai-platform" arg_style: EQUALS working_dir: "/current"
+    convention: "ai-platform" arg_style: EQUALS source { uri: "gs://b/p.zip" }
     output_uri: "/current/runs" output_layout: FLAT timeout { seconds: 7200 }
     resources { cpus: 8 memory_bytes: 32212254720 gpus: 4
                 machine_type: "standard_gpu" }

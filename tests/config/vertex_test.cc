@@ -53,7 +53,7 @@ TEST(Vertex, AWholeTuningJob) {
     args: [ "--data=/d/a", "--out={trial.dir}/model/", "$(DATA)", "$(date)" ]
     convention: "vertex"
     arg_style: EQUALS
-    working_dir: "/project"
+    source { uri: "gs://b/t.tar.gz" }
     env { key: "ROOT" value: "/d" }
     env { key: "DATA" value: "/d/a" }
     output_uri: "gs://b/out"

@@ -87,6 +87,7 @@ def test_without_local_code_the_files_package_is_installed(kriger):
     job = {"packageUris": f"gs://bucket/{wheel.name}", "pythonModule": "packed"}
     config = kriger.write("config.yaml", {"trainingInput": {**job, "jobDir": "out"}})
     kriger.write("settings.yaml", {"uris": {"gs://bucket": "bucket"}})
+    kriger.write("packed.py", "raise SystemExit('a stray local module ran')")
 
     kriger("run", config, env={**OFFLINE_PIP, "KRIGER_SETTINGS": "settings.yaml"})
 

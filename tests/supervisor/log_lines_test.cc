@@ -52,6 +52,20 @@ class LogLinesTest : public ::testing::Test {
   std::vector<internal::Report> reports_;
 };
 
+TEST_F(LogLinesTest, AWantedNameNeedsNoSeparatorInACellOfItsOwn) {
+  const std::string log =
+      "| end of epoch   1 | time: 3.1s | valid loss  5.54 | valid ppl 254.1\n"
+      "best test loss 9 so far\n"
+      "| End of training | test loss  4.96 | test ppl   142.59\n";
+
+  for (const char* name : {"test loss", "test_loss", "Test-Loss"}) {
+    EXPECT_EQ(Wanted(name, log), "1:4.96") << name;
+  }
+  EXPECT_EQ(Wanted("valid_loss", log), "1:5.54");
+  EXPECT_EQ(Wanted("loss", log), "");
+  EXPECT_EQ(Wanted("loss", "loss=4.96\nloss 7\n"), "-:4.96");
+}
+
 TEST_F(LogLinesTest, Spellings) {
   for (const char* line : {"x=0.5",
                            "x: 0.5",

@@ -2,6 +2,7 @@
 
 import math
 import random
+from datetime import datetime
 
 import pytest
 
@@ -150,7 +151,7 @@ def falling(level):
 
 def test_explanations_give_each_decision_and_the_savings(kriger):
     api = connect(kriger)
-    create(api)
+    create(api, algorithm="RANDOM_SEARCH")
     for level in (1, 2, 0, 9):
         train(api, falling(level))
     kriger.kill_server()
@@ -212,6 +213,65 @@ def test_a_finite_value_after_the_verdict_does_not_undo_a_divergence(kriger):
     assert api.ReportMetric(name=name, step=1, metrics={"loss": "Infinity"})
     ended = api.CompleteTrial(name=name, result={"metrics": {"loss": 0}})
     assert (ended["state"], ended["earlyStop"]["outcome"]) == ("FAILED", "DIVERGED")
+
+
+def report_all(api, curve):
+    """Runs a trial that never reads the answers, and returns it."""
+    name = api.SuggestTrials(parent="studies/s")["trials"][0]["name"]
+    for step, loss in enumerate(curve, 1):
+        api.ReportMetric(name=name, step=step, metrics={"loss": loss})
+    return api.CompleteTrial(name=name)
+
+
+def test_a_trial_that_heeds_its_verdict_late_has_not_run_to_its_end(kriger):
+    api = connect(kriger)
+    create(api, earlyStopping={"patience": 3})
+    assert report_all(api, [1, 0, 0, 0, 0, 0])["state"] == "STOPPED"
+    for _ in range(3):
+        report_all(api, [1 / step for step in range(1, 51)])
+    hopeless = [5 + 1 / step for step in range(1, 51)]
+    assert report_all(api, hopeless[:20])["state"] == "STOPPED"
+    assert report_all(api, hopeless)["state"] == "SUCCEEDED"
+
+
+def test_a_trial_with_more_epochs_than_any_before_is_not_taken_to_lag(kriger):
+    api = connect(kriger)
+    epochs = {"parameterName": "epochs", "type": "INTEGER", "minValue": 1}
+    create(api, params=[{**epochs, "maxValue": 99}], algorithm="RANDOM_SEARCH")
+
+    def state_of(length, level):
+        api.AddTrial(parent="studies/s", params={"epochs": {"intValue": length}})
+        name = api.SuggestTrials(parent="studies/s")["trials"][0]["name"]
+        for step in range(1, length + 1):
+            loss = level + math.cos(math.pi * step / length)
+            if api.ReportMetric(name=name, step=step, metrics={"loss": loss}):
+                break
+        return api.CompleteTrial(name=name)["state"]
+
+    assert [state_of(5, level) for level in (1.2, 1.1, 1)] == ["SUCCEEDED"] * 3
+    assert state_of(40, 0.9) == "SUCCEEDED"
+    assert state_of(40, 9) == "STOPPED"
+
+
+def test_the_time_spent_counts_every_attempt(kriger):
+    api = connect(kriger)
+    create(api)
+    name = api.SuggestTrials(parent="studies/s")["trials"][0]["name"]
+    api.ReleaseTrial(name=name)
+    report_all(api, [1])
+    report_all(api, ["NaN"])
+
+    def seconds(attempt):
+        start, end = (
+            datetime.fromisoformat(attempt[k]) for k in ("startTime", "endTime")
+        )
+        return (end - start).total_seconds()
+
+    trials = api.ListTrials(parent="studies/s")["trials"]
+    attempts = [attempt for trial in trials for attempt in trial["attempts"]]
+    spent = api.GetStudy(name="studies/s")["savings"]["timeSpent"]
+    assert len(attempts) == 3
+    assert float(spent[:-1]) == pytest.approx(sum(map(seconds, attempts)), abs=1e-5)
 
 
 def test_a_retried_trial_loses_its_verdict(kriger):

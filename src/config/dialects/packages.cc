@@ -54,7 +54,7 @@ void PutPackageUris(Value uris, Translation& translation) {
   translation.Put("job.environment.packages", std::move(uris));
 }
 
-void DropRemotePackages(Node& job, Diagnostics& diagnostics) {
+void SettlePackages(Node& job, Diagnostics& diagnostics) {
   const Node* command = job.FindValue("command");
   const bool has_own_code = job.FindValue("source") ||
                             job.FindValue("function") ||
@@ -62,11 +62,16 @@ void DropRemotePackages(Node& job, Diagnostics& diagnostics) {
                             (command != nullptr && !command->translated);
   Node* environment = job.Find("environment");
   Node* packages = environment ? environment->Find("packages") : nullptr;
-  if (!has_own_code || packages == nullptr ||
-      !IsOneOf(packages->alias, {"packageUris"}) ||
-      !packages->at.origin->has_lines) {
+  if (packages == nullptr || packages->children.empty() ||
+      !IsOneOf(packages->alias, {"packageUris"})) {
     return;
   }
+  if (!has_own_code && command != nullptr && !job.FindValue("workingDir")) {
+    const Node& last = packages->children.back();
+    job.Set("source", Imply(last, last.text));
+    return;
+  }
+  if (!has_own_code || !packages->at.origin->has_lines) return;
   if (std::erase_if(packages->children, [](const Node& item) {
         return item.translated &&
                (IsUri(item.text) || !FindPlaceholder(item.text).empty());

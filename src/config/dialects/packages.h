@@ -20,8 +20,10 @@ void PutPackagePath(const Value& path, Translation& translation);
 // Archives for pip.
 void PutPackageUris(Value uris, Translation& translation);
 
-// A file's remote packages are its code, which the user's own replaces.
-void DropRemotePackages(Node& job, Diagnostics& diagnostics);
+// A file's remote packages are its code, which the user's own replaces. Without
+// such code the last package is also the source, so that each trial has a
+// working folder of its own, as it had a machine.
+void SettlePackages(Node& job, Diagnostics& diagnostics);
 
 }  // namespace kriger::config
 

@@ -180,7 +180,7 @@ void Translation::Run(Node& root) {
 
 void Translation::Finish(Node& root) {
   if (Node* job = JobOf(root)) {
-    DropRemotePackages(*job, diagnostics_);
+    SettlePackages(*job, diagnostics_);
     if (last_argument_) AppendToEveryReplica(*last_argument_, *job);
     // A function and an entrypoint imply theirs, as no other job does.
     if (!std::ranges::all_of(job->children, &Node::is_null) &&

@@ -89,6 +89,11 @@ std::map<std::string, double> LineReader::Read(absl::string_view line) {
       }
     }
   }
+  for (const std::string& name : wanted_) {
+    // A name that the script prints with = or : is never read more loosely.
+    if (candidates_.contains(name) || patterns_.contains(name)) continue;
+    if (const auto value = ScanCell(line, name)) metrics[name] = *value;
+  }
   for (const auto& [name, pattern] : patterns_) {
     if (const auto value = Match(*pattern, line)) metrics[name] = *value;
   }

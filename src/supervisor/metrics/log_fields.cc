@@ -184,4 +184,32 @@ std::vector<Field> ScanFields(string_view line,
   return Scanner(line, wanted).Scan();
 }
 
+std::optional<double> ScanCell(string_view line, const std::string& name) {
+  const auto is_same = [](char a, char b) {
+    return absl::ascii_tolower(a) == absl::ascii_tolower(b) ||
+           (IsOneOf(a, " _-") && IsOneOf(b, " _-"));
+  };
+  std::optional<double> value;
+  for (size_t at = 0; !name.empty(); ++at) {
+    at = std::search(line.begin() + at, line.end(), name.begin(), name.end(),
+                     is_same) -
+         line.begin();
+    if (at == line.size()) break;
+    const string_view before =
+        absl::StripTrailingAsciiWhitespace(line.substr(0, at));
+    const string_view after = line.substr(at + name.size());
+    // After a word, it would be only the end of another name.
+    const bool starts_cell =
+        before.empty() || IsOneOf(before.back(), "|,;:)]") ||
+        (before.size() < at && absl::ascii_isdigit(before.back()));
+    if (!starts_cell || after.empty() || !absl::ascii_isblank(after[0]))
+      continue;
+    if (const auto number =
+            LeadingNumber(absl::StripLeadingAsciiWhitespace(after))) {
+      value = number->value;
+    }
+  }
+  return value;
+}
+
 }  // namespace kriger::supervisor

@@ -3,6 +3,7 @@
 #ifndef KRIGER_SUPERVISOR_METRICS_LOG_FIELDS_H_
 #define KRIGER_SUPERVISOR_METRICS_LOG_FIELDS_H_
 
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -23,6 +24,11 @@ struct Field {
 // libraries. A `wanted` name is found even if it has spaces or punctuation.
 std::vector<Field> ScanFields(absl::string_view line,
                               const std::set<std::string>& wanted);
+
+// Reads a cell such as "| test loss  4.96 |", which has only spaces between the
+// name and its value. The name's letter case, and whether its words are joined
+// by _, - or spaces, do not matter.
+std::optional<double> ScanCell(absl::string_view line, const std::string& name);
 
 }  // namespace kriger::supervisor
 
