@@ -72,6 +72,8 @@ void* NewReplay(const char* rule_name, int max_trials, int dimensions,
   spec.set_hyperparameter_metric_tag("loss");
   spec.set_max_trials(max_trials);
   spec.set_seed(seed);
+  if (dimensions == 0)
+    spec.set_algorithm(v1::HyperparameterSpec::RANDOM_SEARCH);
   if (*rule_name != '\0') {
     v1::EarlyStoppingSpec::Rule rule{};
     if (!v1::EarlyStoppingSpec::Rule_Parse(rule_name, &rule)) return nullptr;

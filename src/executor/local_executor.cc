@@ -215,6 +215,14 @@ class LocalExecutor final : public Executor {
       progress.phase = Progress::Phase::kLost;
       progress.reason = "its supervisor was killed";
     }
+    if (progress.phase == Progress::Phase::kLost) {
+      const auto outcome = os::ReadFile(FolderOf(id).outcome());
+      internal::JournalEntry entry;
+      if (outcome.ok() && entry.mutable_exit()->ParseFromString(*outcome)) {
+        progress.entries.push_back(std::move(entry));
+        progress.phase = Progress::Phase::kExited;
+      }
+    }
     return progress;
   }
 

@@ -79,7 +79,10 @@ absl::Status AddOutputs(const std::string& upload_uri, LaunchDraft& draft) {
     }
   }
   draft.launch.set_model_dir(draft.model_dir());
-  if (!draft.job().output_dir().empty()) {
+  if (draft.plan.mounts_output_dir()) {
+    AddBinding(draft.trial.directory(), draft.job().output_dir(),
+               *draft.launch.mutable_mounts());
+  } else if (!draft.job().output_dir().empty()) {
     draft.launch.set_output_dir(
         os::ResolvePath(draft.launch.working_dir(), draft.job().output_dir()));
   }

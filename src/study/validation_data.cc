@@ -57,10 +57,9 @@ void CheckOutputDir(Job& job, int parallel_trials, const Place& place) {
     place.Error("outputDir ", Quoted(folder),
                 " is outside the working folder; give a path within it, or an "
                 "absolute one");
-  } else if (parallel_trials > 1 && (is_absolute || !HasSnapshot(job))) {
+  } else if (parallel_trials > 1 && !is_absolute && !HasSnapshot(job)) {
     place.Warn("parallel trials all write to outputDir ", Quoted(folder),
-               "; give the job a source and a relative outputDir, so that "
-               "each has its own");
+               "; give the job a source, so that each has its own");
   }
   if (place.ok()) folder = NormalPath(folder);
 }

@@ -4,6 +4,7 @@
 //   claim      a symbolic link that names the one supervisor of the attempt
 //   stop-MS    a StopOrder with a delay of MS milliseconds
 //   journal    see journal.h
+//   outcome    the Exit that stands if the supervisor dies during the upload
 //   metrics/   the files that the trial reports through
 //   replicas/  the same for replicas other than the chief; nobody reads them
 //
@@ -50,6 +51,7 @@ class AttemptFolder {
 
   const std::string& path() const { return path_; }
   std::string journal() const { return path_ + "/" + kJournalName; }
+  std::string outcome() const { return path_ + "/outcome"; }
   std::string metrics() const { return path_ + "/metrics"; }
   std::string replicas() const { return path_ + "/replicas"; }
 

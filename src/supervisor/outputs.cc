@@ -27,7 +27,9 @@ bool IsTrialFolder(const std::string& path, const std::string& trial_dir) {
 }  // namespace
 
 OutputCollector::OutputCollector(Attempt& attempt)
-    : attempt_(attempt), trial_dir_(os::RealPath(attempt.launch.trial_dir())) {
+    : attempt_(attempt),
+      trial_dir_(os::RealPath(attempt.launch.trial_dir())),
+      start_(FileTimeNow()) {
   NoteCopies(attempt.launch.output_dir(), trial_dir_);
 }
 
@@ -64,7 +66,15 @@ absl::Status OutputCollector::Collect(bool succeeded) const {
   const bool is_private =
       launch.has_workspace() &&
       os::IsWithin(from, os::RealPath(launch.workspace().folder()));
-  const auto skips = [this](const std::string& path) {
+  const auto skips = [&](const std::string& path) {
+    // In a shared folder, older files are other trials'. After a lost attempt
+    // they may be this one's.
+    const std::optional<struct stat> info = Inspect(path);
+    if (!is_private && launch.attempt_number() <= 1 && info &&
+        !S_ISDIR(info->st_mode) &&
+        absl::TimeFromTimespec(info->st_ctim) < start_) {
+      return true;
+    }
     return path.ends_with("/__pycache__") || IsTrialFolder(path, trial_dir_);
   };
   const auto protects = [this](const std::string& path) {

@@ -27,6 +27,7 @@ class OutputCollector {
 
   Attempt& attempt_;
   const std::string trial_dir_;
+  const absl::Time start_;
   // By path, with their times of change.
   std::map<std::string, absl::Time> copies_;
 };

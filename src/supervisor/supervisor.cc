@@ -134,10 +134,24 @@ class Supervisor {
     if (!launch_.model_dir().empty()) {
       exit.set_has_model(HasFiles(launch_.model_dir()));
     }
-    if (has_run_ && launch_.has_upload() && Note(Upload(attempt_), exit)) {
+    if (!has_run_ || !launch_.has_upload()) return;
+    SaveOutcome(exit);
+    if (Note(Upload(attempt_), exit)) {
       exit.set_uploaded_to(launch_.upload_uri());
       attempt_.log.Event("uploaded to " + launch_.upload_uri());
     }
+  }
+
+  // An upload can take hours, and losing it must not cost the training.
+  void SaveOutcome(Exit exit) {
+    if (!attempt_.journal.Flush().ok()) return;
+    attempt_.journal.Sync();
+    absl::StrAppend(exit.mutable_output_error(),
+                    exit.output_error().empty() ? "" : "; ",
+                    "the upload was interrupted, and its files are only here");
+    os::ReplaceFile(attempt_.folder.outcome(), exit.SerializeAsString(),
+                    os::Durability::kSurvivesPowerCut)
+        .IgnoreError();
   }
 
   // Whether `status` is OK.

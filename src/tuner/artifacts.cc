@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <set>
 #include <string>
 #include <system_error>
 #include <vector>
@@ -54,7 +55,7 @@ std::optional<v1::Artifact> FindArtifact(const std::string& folder,
 struct Walk {
   std::string folder;
   // Set if the folder is also the study's.
-  std::optional<int64_t> trial_count;
+  std::optional<Neighbours> neighbours;
   // Only later paths are visited.
   fs::path after;
   // False ends the walk.
@@ -66,10 +67,7 @@ struct Walk {
     std::ranges::sort(names);
     return std::ranges::all_of(names, [&](const std::string& name) {
       const std::string path = prefix + name;
-      if (prefix.empty() && trial_count &&
-          BelongsToOthers(folder, name, *trial_count)) {
-        return true;
-      }
+      if (neighbours && neighbours->Own(path)) return true;
       const bool is_past = fs::path(path) <= after;
       if (is_past && !after.string().starts_with(path + "/")) return true;
       std::error_code error;
@@ -97,10 +95,14 @@ absl::StatusOr<v1::ListArtifactsResponse> Tuner::ListArtifacts(
   ASSIGN_OR_RETURN(Locked locked, LockTrial(request.parent()));
   RETURN_IF_ERROR(CheckHasFolder(*locked.study, locked.record().trial()));
   Walk walk{.folder = locked.record().trial().directory()};
-  if (walk.folder == locked.study->record().study().directory()) {
-    walk.trial_count = std::ssize(locked.study->trials());
-  }
+  const bool is_plain_run =
+      walk.folder == locked.study->record().study().directory();
+  const int64_t trial_count = std::ssize(locked.study->trials());
   locked.lock.unlock();
+  if (is_plain_run) {
+    ASSIGN_OR_RETURN(std::set<std::string> folders, registry_->StudyFolders());
+    walk.neighbours.emplace(walk.folder, trial_count, std::move(folders));
+  }
   std::string after;
   if (request.page_size() < 0 ||
       !absl::WebSafeBase64Unescape(request.page_token(), &after)) {

@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/files.h"
 #include "study/free_params.h"
 #include "tuner/plans.h"
 #include "tuner/results.h"
@@ -57,9 +58,17 @@ class RunPlans {
  public:
   absl::Status Stage(const Planner& planner, const StudyFiles& files,
                      const v1::StudyConfig& config, const v1::RunSpec& run) {
-    const v1::RunSpec own = FilesOf(run);
+    v1::RunSpec own = FilesOf(run);
     const std::string key = own.DebugString();
-    if (key.empty() || staged_.contains(key)) return absl::OkStatus();
+    for (const auto& [name, location] : config.job().inputs()) {
+      // A function gets a zip of a folder, which must be of the folder as it
+      // is.
+      if (!config.job().function().empty() && os::IsDirectory(location)) {
+        own.mutable_inputs()->insert({name, location});
+      }
+    }
+    if (own.ByteSizeLong() == 0 || staged_.contains(key))
+      return absl::OkStatus();
     if (!HasCommand(config)) {
       return absl::InvalidArgumentError(
           "a run of an ask/tell study has no source or inputs");

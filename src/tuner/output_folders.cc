@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -53,6 +54,35 @@ std::string TrialPlace(const std::string& study_place, bool is_flat,
                       : job::JoinLocation(study_place, absl::StrCat(trial_id));
 }
 
+bool HasFiles(const std::string& folder) {
+  return std::ranges::any_of(
+      os::ListFolder(folder), [&](const std::string& name) {
+        const std::string path = job::JoinLocation(folder, name);
+        struct stat info;
+        return lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) ||
+               HasFiles(path);
+      });
+}
+
+// `prefix` is empty, or a relative path that ends in a slash.
+absl::Status RemoveOlder(const std::string& folder, const std::string& prefix,
+                         const Neighbours& neighbours, absl::Time end) {
+  for (const std::string& name : os::ListFolder(folder + "/" + prefix)) {
+    const std::string path = absl::StrCat(folder, "/", prefix, name);
+    struct stat info;
+    if (neighbours.Own(prefix + name) || lstat(path.c_str(), &info) != 0)
+      continue;
+    if (S_ISDIR(info.st_mode)) {
+      RETURN_IF_ERROR(
+          RemoveOlder(folder, prefix + name + "/", neighbours, end));
+      rmdir(path.c_str());
+    } else if (absl::TimeFromTimespec(info.st_ctim) <= end) {
+      RETURN_IF_ERROR(os::RemoveTree(path));
+    }
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<OutputSite> OutputSite::Survey(const os::Home& home,
@@ -76,8 +106,9 @@ absl::StatusOr<OutputSite> OutputSite::Survey(const os::Home& home,
 }
 
 bool OutputSite::IsEmpty() const {
-  return job::IsLocal(location_) ? os::ListFolder(location_).empty()
-                                 : remote_names_.empty();
+  return job::IsLocal(location_)
+             ? !HasFiles(location_)
+             : remote_names_.size() == remote_names_.count(kMark);
 }
 
 std::vector<std::string> OutputSite::Choose(const std::string& name,
@@ -151,17 +182,31 @@ std::string TrialUploadUri(const StudyRecord& study,
   return TrialPlace(study.upload_uri(), study.is_flat(), config, trial_id);
 }
 
-bool BelongsToOthers(const std::string& study_folder, const std::string& name,
-                     int64_t trial_count) {
+absl::Status LeaveFlatPlace(const os::Home& home, const std::string& name,
+                            StudyRecord& study) {
+  study.set_is_flat(false);
+  if (!study.upload_uri().empty()) {
+    study.set_upload_uri(job::JoinLocation(study.upload_uri(), name));
+    return absl::OkStatus();
+  }
+  study.mutable_study()->set_directory(
+      FreePlace(home.trials(), name, ExistsHere));
+  return os::MakeDirectories(study.study().directory());
+}
+
+bool Neighbours::Own(const std::string& path) const {
+  const std::string full = job::JoinLocation(folder_, path);
   int64_t id = 0;
-  return (absl::SimpleAtoi(name, &id) && name == absl::StrCat(id) && id > 1 &&
-          id <= trial_count) ||
-         name.starts_with(".kriger-work-") ||
-         os::Exists(absl::StrCat(study_folder, "/", name, "/", kMark));
+  return (absl::SimpleAtoi(path, &id) && path == absl::StrCat(id) && id > 1 &&
+          id <= trial_count_) ||
+         job::LastPart(full).starts_with(".kriger-work-") ||
+         study_folders_.contains(full) || os::Exists(full + "/" + kMark);
 }
 
 absl::Status RemoveOutputs(const StudyRecord& study,
-                           const v1::StudyConfig& config, int64_t trial_count) {
+                           const v1::StudyConfig& config, int64_t trial_count,
+                           const std::set<std::string>& study_folders,
+                           absl::Time plain_run_end) {
   const std::string& folder = study.study().directory();
   if (folder.empty()) return absl::OkStatus();
   if (!IsFlatHere(study)) return os::RemoveTree(folder);
@@ -170,14 +215,11 @@ absl::Status RemoveOutputs(const StudyRecord& study,
     const std::string trial = TrialFolder(study, config, id);
     RETURN_IF_ERROR(
         os::RemoveTree(job::WorkspaceFolder(study.study().uid(), trial, id)));
-    if (trial != folder) {
-      RETURN_IF_ERROR(os::RemoveTree(trial));
-      continue;
-    }
-    for (const std::string& name : os::ListFolder(folder)) {
-      if (BelongsToOthers(folder, name, trial_count)) continue;
-      RETURN_IF_ERROR(os::RemoveTree(job::JoinLocation(folder, name)));
-    }
+    RETURN_IF_ERROR(trial != folder
+                        ? os::RemoveTree(trial)
+                        : RemoveOlder(folder, "",
+                                      {folder, trial_count, study_folders},
+                                      plain_run_end));
   }
   return absl::OkStatus();
 }

@@ -7,10 +7,12 @@
 #include <functional>
 #include <set>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "absl/time/time.h"
 #include "job/planning/submitter.h"
 #include "kriger/internal/records.pb.h"
 #include "kriger/v1/config.pb.h"
@@ -21,7 +23,7 @@ namespace kriger::tuner {
 // Chooses the place of a new study.
 class OutputSite {
  public:
-  // Whether a study that may not have written anything yet has this location.
+  // Whether a study that may yet write there has this location.
   using IsTaken = std::function<bool(const std::string& location)>;
 
   // Looks at job.outputUri, which takes a while if that is remote.
@@ -60,14 +62,35 @@ std::string TrialFolder(const internal::StudyRecord& study,
 std::string TrialUploadUri(const internal::StudyRecord& study,
                            const v1::StudyConfig& config, int64_t trial_id);
 
-// A first run in the study's own folder has later runs, and later studies that
-// found the place taken, among its files. This tells them by their names there.
-bool BelongsToOthers(const std::string& study_folder, const std::string& name,
-                     int64_t trial_count);
+// Gives a FLAT study that has written nothing a place of the usual kind.
+absl::Status LeaveFlatPlace(const os::Home& home, const std::string& name,
+                            internal::StudyRecord& study);
 
-// Deletes the trials' folders on this machine.
+// A plain run in the study's own folder may have later runs, and other studies,
+// among its files.
+class Neighbours {
+ public:
+  Neighbours(std::string folder, int64_t trial_count,
+             std::set<std::string> study_folders)
+      : folder_(std::move(folder)),
+        trial_count_(trial_count),
+        study_folders_(std::move(study_folders)) {}
+
+  // `path` is relative to the folder.
+  bool Own(const std::string& path) const;
+
+ private:
+  std::string folder_;
+  int64_t trial_count_;
+  std::set<std::string> study_folders_;
+};
+
+// Deletes the trials' folders on this machine. Of a plain run's, which is the
+// user's own, it deletes only what was there at `plain_run_end`.
 absl::Status RemoveOutputs(const internal::StudyRecord& study,
-                           const v1::StudyConfig& config, int64_t trial_count);
+                           const v1::StudyConfig& config, int64_t trial_count,
+                           const std::set<std::string>& study_folders,
+                           absl::Time plain_run_end);
 
 }  // namespace kriger::tuner
 

@@ -64,9 +64,11 @@ absl::Status StagedPlan::Keep(const StudyFiles& files) {
   return Sync(os::ParentPath(plans), fsync);
 }
 
-Planner::Planner(os::Home home, SettingsReader read_settings,
+Planner::Planner(os::Home home, Registry& registry,
+                 SettingsReader read_settings,
                  std::function<absl::Status()> check_interrupt)
     : home_(std::move(home)),
+      registry_(registry),
       read_settings_(std::move(read_settings)),
       check_interrupt_(std::move(check_interrupt)) {
   os::RemoveTree(StagingFolder(home_)).IgnoreError();
@@ -85,6 +87,11 @@ absl::StatusOr<job::Submitter> Planner::SubmitterOf(
   const std::string output =
       job::Locate(job.output_uri(), submitter.settings.uris());
   if (job::IsLocal(output)) submitter.own_folders.push_back(output);
+  if (HasSnapshot(job) || job.has_environment()) {
+    ASSIGN_OR_RETURN(const auto folders, registry_.StudyFolders());
+    submitter.own_folders.insert(submitter.own_folders.end(), folders.begin(),
+                                 folders.end());
+  }
   return submitter;
 }
 
@@ -123,6 +130,7 @@ absl::StatusOr<Plan> WithRunPlan(Plan plan, const StudyFiles& files,
   inputs.insert(plan.contents.inputs().begin(), plan.contents.inputs().end());
   if (run.contents.has_snapshot()) {
     *run.contents.mutable_local_uris() = plan.contents.local_uris();
+    run.contents.set_mounts_output_dir(plan.contents.mounts_output_dir());
     plan = std::move(run);
   }
   *plan.contents.mutable_inputs() = std::move(inputs);

@@ -18,6 +18,7 @@
 #include "kriger/v1/study.pb.h"
 #include "os/environment.h"
 #include "os/home.h"
+#include "tuner/registry.h"
 #include "tuner/study_files.h"
 
 namespace kriger::tuner {
@@ -58,7 +59,7 @@ class StagedPlan {
 class Planner {
  public:
   // Clears what a crash has left staged.
-  Planner(os::Home home, SettingsReader read_settings,
+  Planner(os::Home home, Registry& registry, SettingsReader read_settings,
           std::function<absl::Status()> check_interrupt);
 
   absl::StatusOr<job::Submitter> SubmitterOf(const v1::JobSpec& job,
@@ -72,6 +73,7 @@ class Planner {
 
  private:
   const os::Home home_;
+  Registry& registry_;
   const SettingsReader read_settings_;
   const std::function<absl::Status()> check_interrupt_;
 };

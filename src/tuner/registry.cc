@@ -70,6 +70,17 @@ std::vector<StudyPtr> Registry::Loaded() {
   return loaded;
 }
 
+absl::StatusOr<std::set<std::string>> Registry::StudyFolders() {
+  ASSIGN_OR_RETURN(const std::vector<StudyPtr> studies, All());
+  std::set<std::string> folders;
+  for (const StudyPtr& study : studies) {
+    const auto lock = study->Lock();
+    if (study->has_command())
+      folders.insert(study->record().study().directory());
+  }
+  return folders;
+}
+
 absl::StatusOr<StudyPtr> Registry::Add(store::StoredStudy stored,
                                        const std::string& request_id) {
   store::Change change{.study = stored.record,

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ class Registry {
   // Up to `limit` studies whose key is above `key`, oldest first.
   absl::StatusOr<std::vector<StudyPtr>> ListAfter(int64_t key, size_t limit);
   std::vector<StudyPtr> Loaded();
+  absl::StatusOr<std::vector<StudyPtr>> All() { return ListAfter(0, SIZE_MAX); }
+  // Where all studies' trials write on this machine.
+  absl::StatusOr<std::set<std::string>> StudyFolders();
 
   // Stores a new study, whose name must be free.
   absl::StatusOr<StudyPtr> Add(store::StoredStudy stored,

@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "job/fingerprint.h"
@@ -140,6 +142,13 @@ absl::Status ApplyReview(const StudyFiles& files, JobReview& review,
   return absl::OkStatus();
 }
 
+absl::Time EndOfFirstTrial(const LiveStudy& study) {
+  if (study.trials().empty()) return absl::InfinitePast();
+  const auto& attempts = study.trial(1).record.trial().attempts();
+  return attempts.empty() ? absl::InfinitePast()
+                          : ToTime(attempts.rbegin()->end_time());
+}
+
 }  // namespace
 
 absl::Status Tuner::StopAndAwait(Locked& locked) {
@@ -209,6 +218,7 @@ absl::Status Tuner::DeleteStudy(const v1::DeleteStudyRequest& request) {
   const internal::StudyRecord record = study.record();
   const v1::StudyConfig config = study.config();
   const int64_t trial_count = std::ssize(study.trials());
+  const absl::Time first_end = EndOfFirstTrial(study);
   study.SetDeleted(true);
   locked.lock.unlock();
   absl::Cleanup restore = [&] {
@@ -219,7 +229,12 @@ absl::Status Tuner::DeleteStudy(const v1::DeleteStudyRequest& request) {
 
   // Files go first: on a full disk, that makes room for the transaction.
   if (request.delete_artifacts()) {
-    RETURN_IF_ERROR(RemoveOutputs(record, config, trial_count));
+    std::set<std::string> folders;
+    if (record.is_flat()) {
+      ASSIGN_OR_RETURN(folders, registry_->StudyFolders());
+    }
+    RETURN_IF_ERROR(
+        RemoveOutputs(record, config, trial_count, folders, first_end));
   }
   RETURN_IF_ERROR(StudyFiles(home_, study.uid()).Remove());
   RETURN_IF_ERROR(registry_->Remove(study, request.request_id()));

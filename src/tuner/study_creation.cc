@@ -86,6 +86,11 @@ absl::Status CheckHasWork(const v1::StudyConfig& config) {
   return absl::OkStatus();
 }
 
+const std::string& PlaceOf(const internal::StudyRecord& study) {
+  return study.upload_uri().empty() ? study.study().directory()
+                                    : study.upload_uri();
+}
+
 void Append(const std::vector<std::string>& more,
             std::vector<std::string>& all) {
   all.insert(all.end(), more.begin(), more.end());
@@ -169,9 +174,37 @@ absl::Status Tuner::CheckJob(const v1::Submitter& sender,
 bool Tuner::IsOutputTaken(const std::string& location) {
   return std::ranges::any_of(registry_->Loaded(), [&](const StudyPtr& study) {
     const auto lock = study->Lock();
-    return study->record().study().directory() == location ||
-           study->record().upload_uri() == location;
+    return !HasEnded(study->record().study()) &&
+           PlaceOf(study->record()) == location;
   });
+}
+
+absl::Status Tuner::Vacate(const internal::StudyRecord& heir) {
+  ASSIGN_OR_RETURN(const std::vector<StudyPtr> studies, registry_->All());
+  for (const StudyPtr& study : studies) {
+    const auto lock = study->Lock();
+    if (!study->record().is_flat() ||
+        PlaceOf(study->record()) != PlaceOf(heir)) {
+      continue;
+    }
+    if (!HasEnded(study->record().study())) {
+      return absl::FailedPreconditionError(
+          absl::StrCat("the output is in use: ", study->config().name(),
+                       " was just resumed"));
+    }
+    Draft draft(*study);
+    internal::StudyRecord& record = draft.EditStudy();
+    RETURN_IF_ERROR(LeaveFlatPlace(home_, study->config().name(), record));
+    for (int64_t id = 1; id <= std::ssize(study->trials()); ++id) {
+      if (study->trial(id).record.trial().directory().empty()) continue;
+      v1::Trial& trial = *draft.EditTrial(id).mutable_trial();
+      trial.set_directory(TrialFolder(record, study->config(), id));
+      trial.clear_model_uri();
+      trial.clear_output_uri();
+    }
+    RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesPowerCut));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status Tuner::ChooseName(const Request& request, Submission& submission) {
@@ -221,6 +254,7 @@ absl::StatusOr<StudyPtr> Tuner::StoreStudy(Submission& submission,
     files.Remove().IgnoreError();
     ReleaseOutput(record);
   };
+  if (stored.record.is_flat()) RETURN_IF_ERROR(Vacate(stored.record));
   RETURN_IF_ERROR(files.SaveEnvironment(submission.environment));
   RETURN_IF_ERROR(submission.staged->Keep(files));
   stored.record.set_plan_id(submission.staged->id());

@@ -26,7 +26,7 @@ absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
                           agenda.AddAttempt(id);
                         }}));
   tuner->planner_ = std::make_unique<Planner>(
-      home, std::move(read_settings),
+      home, *tuner->registry_, std::move(read_settings),
       [self = tuner.get()] { return self->CheckNotInterrupted(); });
   tuner->launcher_ =
       std::make_unique<Launcher>(home, program_dir, *tuner->executor_);

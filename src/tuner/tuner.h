@@ -135,8 +135,10 @@ class Tuner {
                           Submission& submission);
   absl::StatusOr<StudyPtr> StoreStudy(Submission& submission,
                                       const std::string& request_id);
-  // Whether a study in memory writes to this location.
+  // Whether a study that has not ended writes to this location.
   bool IsOutputTaken(const std::string& location);
+  // Moves ended studies out of the empty place that `heir` has claimed.
+  absl::Status Vacate(const internal::StudyRecord& heir);
   // Null if no study has been created by a request with this id.
   absl::StatusOr<StudyPtr> FindCreated(const std::string& request_id);
 

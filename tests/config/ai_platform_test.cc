@@ -28,7 +28,7 @@ TEST(AiPlatform, AWholeJob) {
   EXPECT_EQ(ConfigOf(kJob).labels().at("run"), "007");
   ExpectProto(JobOf(kJob), R"(
     command: ["python", "-m", "trainer.task"]
-    args: ["--epochs", "10", "--job-dir={trial.dir}"]
+    args: ["--epochs", "10", "--job-dir={trial.dir}/"]
     convention: "ai-platform" arg_style: EQUALS
     source { uri: "/project/dist/extra.whl" }
     output_uri: "gs://bucket/out" output_layout: FLAT timeout { seconds: 7200 }

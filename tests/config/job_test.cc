@@ -166,8 +166,8 @@ TEST(Job, DataStaysInItsPlace) {
       {WithJob("outputUri: 's3://'"), "names no bucket"},
   });
   EXPECT_TRUE(
-      Has(WarningsOf("maxParallelTrials: 2\n" + WithJob("outputDir: /o")),
-          "parallel trials all write to outputDir '/o'"));
+      Has(WarningsOf("maxParallelTrials: 2\n" + WithJob("outputDir: o")),
+          "parallel trials all write to outputDir 'o'"));
 }
 
 TEST(Job, PatternsMayBeListedAsOnPai) {

@@ -44,6 +44,18 @@ spec:
       freeformTags: {team: nlp}
 )";
 
+TEST(Oci, AnOutputDirUnderOcisOwnCodeFolderIsWithinTheSource) {
+  const auto output_dir = [](const std::string& keys) {
+    return JobOf(WithScript(keys)).output_dir();
+  };
+  EXPECT_EQ(output_dir("outputDir: ~/Code/repo/a/out"), "a/out");
+  EXPECT_EQ(output_dir("workingDir: a\n      outputDir: "
+                       "/home/datascience/decompressed_artifact/code/a/out"),
+            "out");
+  EXPECT_EQ(output_dir("outputDir: /home/datascience/out"),
+            "/home/datascience/out");
+}
+
 TEST(Oci, AWholeGitJob) {
   EXPECT_EQ(ConfigOf(kJob).name(), "Training on wiki");
   EXPECT_EQ(ConfigOf(kJob).labels().at("team"), "nlp");

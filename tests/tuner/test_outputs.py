@@ -52,11 +52,51 @@ def test_a_plain_run_gets_the_place_itself(kriger):
     kriger("watch", "s")
     run_job(kriger, job, "other")
 
+    run_job(kriger, {**job, "outputUri": "out/v/2"}, "nested")
+
     others = ["other/.kriger-study", "other/1/saved"]
-    assert files_in(out) == ["2/saved", *others, "saved"]
+    assert files_in(out) == ["2/saved", *others, "saved", "v/2/saved"]
     assert listed(connect(kriger)) == ["saved"]
+    kriger.write("out/data/rows", "the user's")
     kriger("delete", "s", "--artifacts")
-    assert files_in(out) == others
+    assert files_in(out) == ["data/rows", *others, "v/2/saved"]
+
+
+def test_a_study_that_failed_at_once_gives_up_its_place(kriger):
+    command = "test -e mended && echo $KRIGER_TRIAL_NAME >{trial.dir}/saved"
+    run_job(kriger, {"command": command, **FLAT}, check=False)
+    kriger.write("mended", "")
+    run_job(kriger, {"command": command, **FLAT}, "next")
+    kriger("resume", "s", "--refresh")
+
+    assert files_in(kriger.folder / "out") == ["saved"]
+    assert "next" in (kriger.folder / "out/saved").read_text()
+    assert files_in(kriger.home / "trials/s") == ["1/saved"]
+
+
+def test_an_earlier_studys_outputs_are_no_part_of_the_source(kriger):
+    kriger.write("src/a.py", "")
+    job = {"source": "src", "command": "find . -type f >{trial.dir}/files", **FLAT}
+    for name in "ab":
+        run_job(kriger, {**job, "outputUri": f"src/runs/{name}"}, name)
+    assert (kriger.folder / "src/runs/b/files").read_text() == "./a.py\n"
+
+
+@pytest.mark.parametrize("has_files", [False, True])
+def test_an_absolute_output_dir_gives_each_trial_its_own_files(kriger, has_files):
+    shared = kriger.folder / "shared"
+    if has_files:
+        kriger.write("shared/old", "")
+    elif kriger.run(["bwrap", "--dev-bind", "/", "/", "true"], check=False).returncode:
+        pytest.skip("bubblewrap cannot work here")
+    command = f"touch {shared}/model-{{trial.id}}; echo loss=1 #"
+    job = {"command": command, "outputDir": str(shared)}
+    study = config(job, maxParallelTrials=1 if has_files else 3)
+
+    warnings = kriger("run", kriger.write("config.yaml", study)).stderr
+
+    assert ("it has files already" in warnings) == has_files
+    assert files_in(kriger.home / "trials/s") == [f"{n}/model-{n}" for n in (1, 2, 3)]
 
 
 def test_a_place_that_nothing_has_been_written_to_is_not_shared_either(kriger):

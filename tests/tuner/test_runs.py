@@ -72,6 +72,21 @@ def test_a_runs_own_failed_install_fails_it_alone(kriger, api):
     assert "no-such-gift" in column(kriger, "reason")[1]
 
 
+def test_a_function_gets_its_folder_as_it_is_when_the_run_is_queued(kriger):
+    code = """
+        import zipfile
+        def train(training_data):
+            print(*zipfile.ZipFile(training_data).namelist())
+    """
+    kriger.write("train.py", code)
+    kriger.write("data/a.csv", "")
+    run_job(kriger, {"function": "train.py", "inputs": {"training_data": "data"}})
+    kriger.write("data/b.csv", "")
+    kriger("enqueue", "s")
+    kriger("watch", "s")
+    assert [last_line(kriger, id_) for id_ in (1, 2)] == ["a.csv", "a.csv b.csv"]
+
+
 def test_labels_filter_the_pages_of_studies(kriger):
     api = connect(kriger)
     block = {"hyperparameterMetricTag": "loss"}

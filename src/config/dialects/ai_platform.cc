@@ -71,7 +71,10 @@ class AiPlatform {
     TranslateVersions(chief);
     if (const Value folder = file_.TakeText("jobDir")) {
       translation_.PutOutputUri(folder);
-      translation_.PutLastArgument(Imply(*folder, "--job-dir={trial.dir}"));
+      // Scripts that write job_dir + "model.h5" count on their slash.
+      translation_.PutLastArgument(Imply(
+          *folder, folder->text.ends_with('/') ? "--job-dir={trial.dir}/"
+                                               : "--job-dir={trial.dir}"));
     }
   }
 

@@ -34,6 +34,15 @@ std::string SeenFrom(const Value& folder, const std::string& path) {
                         .lexically_relative(NormalPath(folder->text)));
 }
 
+// A path under the folder in which OCI puts the code, as seen from `folder`.
+Value WithinCode(const Value& path, const Value& folder) {
+  static const LazyRE2 kInCode = {
+      R"((?:~|/home/datascience)/(?:Code/[^/]+|decompressed_artifact/code)(/.*)?)"};
+  std::string rest;
+  if (!path || !RE2::FullMatch(path->text, *kInCode, &rest)) return path;
+  return Derive(*path, SeenFrom(folder, NormalPath("." + rest)));
+}
+
 // A list as it is, and text cut at each `separator`.
 Value Split(const Value& value, char separator) {
   if (!value) return std::nullopt;
@@ -220,11 +229,12 @@ class Runtime {
   // Returns the working folder.
   Value PutPythonKeys() {
     PutConda();
-    translation_.Put("job.outputDir", spec_.TakeText("outputDir"));
     translation_.PutOutputUri(
         ExpandOciVariables(spec_.TakeText("outputUri"), variables_));
     Value folder = spec_.TakeText("workingDir");
     translation_.Put("job.workingDir", folder);
+    translation_.Put("job.outputDir",
+                     WithinCode(spec_.TakeText("outputDir"), folder));
     return folder;
   }
 

@@ -21,6 +21,7 @@
 #include "job/planning/snapshot.h"
 #include "job/planning/storage.h"
 #include "os/files.h"
+#include "os/folder.h"
 
 namespace kriger::job {
 namespace {
@@ -121,6 +122,21 @@ absl::Status PlanCode(Submitter& submitter, const v1::JobSpec& job,
   return os::RemoveTree(folder.scratch());
 }
 
+// All trials name the same folder, so each needs a view of its own.
+void PlanOutputDir(Submitter& submitter, const std::string& folder,
+                   JobPlan& plan) {
+  const bool is_empty = os::ListFolder(folder).empty();
+  plan.set_mounts_output_dir(
+      is_empty &&
+      RunTool(submitter, {{"bwrap", "--dev-bind", "/", "/", "true"}}).ok());
+  if (plan.mounts_output_dir()) return;
+  submitter.warnings.push_back(ToUtf8(
+      absl::StrCat("all trials write to the outputDir ", folder, ", since ",
+                   is_empty ? "bubblewrap is missing or cannot work"
+                            : "it has files already",
+                   "; those that run at once will get each other's files")));
+}
+
 }  // namespace
 
 absl::StatusOr<JobPlan> PlanJob(Submitter& submitter, const v1::JobSpec& job,
@@ -134,6 +150,8 @@ absl::StatusOr<JobPlan> PlanJob(Submitter& submitter, const v1::JobSpec& job,
   JobPlan plan;
   RETURN_IF_ERROR(PlanInputs(submitter, job, job.inputs(), plan));
   RETURN_IF_ERROR(PlanCode(submitter, job, source, folder, plan));
+  if (IsLocal(job.output_dir()))
+    PlanOutputDir(submitter, job.output_dir(), plan);
   for (const auto& [prefix, target] : submitter.settings.uris()) {
     if (IsLocal(target)) (*plan.mutable_local_uris())[prefix] = target;
   }

@@ -19,7 +19,7 @@ struct Submitter {
   os::Environment environment;
   std::string working_dir;
   internal::Settings settings;
-  // Kriger's home and the job's outputs, which no snapshot takes in.
+  // Kriger's home and the jobs' outputs, which no snapshot takes in.
   std::vector<std::string> own_folders;
   // An error ends the planning. Called now and then during long work.
   std::function<absl::Status()> check_interrupt = absl::OkStatus;
