@@ -142,13 +142,12 @@ def test_a_failed_upload_loses_neither_the_result_nor_the_files(kriger):
 
 def test_a_supervisor_that_dies_in_the_upload_costs_no_training(kriger):
     kriger.env |= {"RCLONE_CONFIG_MINE_TYPE": "local", "RCLONE_BWLIMIT": "1k"}
-    command = "head -c 9000000 /dev/zero >{trial.dir}/model; echo loss=1 #"
+    command = """echo $PPID >supervisor
+        head -c 9000000 /dev/zero >{trial.dir}/model; echo loss=1 #"""
     job = {"command": command, "outputUri": f"mine:{kriger.folder}/remote"}
     kriger("run", kriger.write("config.yaml", config(job, maxTrials=1)), "--detach")
     kriger.wait_until(lambda: column(kriger, "reason") == ["uploading the outputs"])
-    for pid, command_line in kriger.processes().items():
-        if "kriger-supervisor" in str(command_line):
-            os.kill(pid, signal.SIGKILL)
+    os.kill(int((kriger.folder / "supervisor").read_text()), signal.SIGKILL)
     kriger("watch", "s")
     (trial,) = kriger.json("trials", "s")
     assert (trial["state"], trial["objective"]) == ("SUCCEEDED", 1)

@@ -108,7 +108,7 @@ def test_a_place_that_nothing_has_been_written_to_is_not_shared_either(kriger):
 @pytest.mark.parametrize("page_size", [0, 1, 2])
 def test_artifacts_are_listed_in_pages(kriger, page_size):
     files = "a/x a-b a.b/y/z b model/w"
-    command = f"cd $KRIGER_TRIAL_DIR; mkdir -p a a.b/y; touch {files}"
+    command = f"cd $KRIGER_TRIAL_DIR; mkdir -p a a.b/y model; touch {files}"
     run_job(kriger, {"command": command})
     api = connect(kriger)
     assert listed(api, pageSize=page_size) == files.split()

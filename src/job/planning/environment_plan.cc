@@ -162,7 +162,7 @@ class Planner {
         places.push_back(os::ResolvePath(root, path));
       }
     } else if (plan_.has_snapshot() && IsLocal(source) &&
-               os::IsWithin(path, source)) {
+               os::IsDirectory(source) && os::IsWithin(path, source)) {
       const size_t kept =
           job_.source().keep_folder_name() ? source.rfind('/') : source.size();
       places.push_back(folder_.snapshot() + path.substr(kept));
