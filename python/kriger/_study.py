@@ -195,19 +195,10 @@ class Study:
         return _following.lines(follower.all_logs())
 
     def download_model(self, to: _runs.Place, *, overwrite: bool = False) -> Path:
-        """`Trial.download_model` of the best trial, or else of the last to succeed."""
+        """`Trial.download_model` of the best trial."""
         trial = self.best()
-        if trial is None or trial.objective is None:
-            pages = self._connection.pages("ListTrials", parent=self._name)
-            succeeded = [
-                message
-                for page in pages
-                for message in page.trials
-                if message.state == message.SUCCEEDED and not message.discarded
-            ]
-            if not succeeded:
-                raise _errors.NotFoundError(f"no trial of {self.name} has succeeded")
-            trial = Trial(self._connection, max(succeeded, key=_following.end_time))
+        if trial is None:
+            raise _errors.NotFoundError(f"no trial of {self.name} has succeeded")
         return trial.download_model(to, overwrite=overwrite)
 
     def stop(self) -> None:

@@ -3,7 +3,6 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
-#include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
@@ -14,26 +13,13 @@
 #include "cli/slow_notice.h"
 #include "cli/text.h"
 #include "client/artifacts.h"
-#include "client/requests.h"
 
 namespace kriger::cli {
 namespace {
 
-// The best trial or, without an objective, the last one to succeed.
 absl::StatusOr<v1::Trial> DefaultTrial(const Session& session) {
   const v1::Study& study = session.study;
-  if (HasWinner(study)) return study.best_trial();
-  ASSIGN_OR_RETURN(const std::vector<v1::Trial> trials,
-                   client::ListTrials(*session.connection, study.name()));
-  const v1::Trial* latest = nullptr;
-  for (const v1::Trial& trial : trials) {
-    if (trial.state() == v1::Trial::SUCCEEDED && !trial.discarded() &&
-        (latest == nullptr ||
-         ToTime(trial.end_time()) >= ToTime(latest->end_time()))) {
-      latest = &trial;
-    }
-  }
-  if (latest != nullptr) return *latest;
+  if (study.has_best_trial()) return study.best_trial();
   return absl::NotFoundError(absl::StrCat(
       "no trial of study ", study.config().name(),
       " has succeeded (trials: ", CountsText(study.counts()),

@@ -111,11 +111,6 @@ Outcome Best(const Arguments& arguments) {
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
   const v1::Study& study = session.study;
   if (!study.has_best_trial()) return NoBestTrial(study);
-  if (!HasWinner(study) && study.counts().succeeded() > 1) {
-    Warn(absl::StrCat(
-        "with no objective, this is only the first run to succeed; `",
-        CommandFor("fetch", study), "` gets the last"));
-  }
   if (!arguments.Has("--json") && !arguments.Has("--args")) {
     return DoneIf(PrintResult(BestTrialText(study)));
   }

@@ -106,8 +106,6 @@ void FollowConvention(LaunchDraft& draft) {
       draft.environment[variable] = value;
     }
   }
-  if (!draft.job().function().empty()) RunFunction(draft);
-  if (draft.job().has_entrypoint()) RunEntrypoint(draft);
 }
 
 void AddCommand(LaunchDraft& draft) {

@@ -59,8 +59,9 @@ bool Objective::CanWin(const v1::Trial& trial) const {
 
 bool Objective::Beats(const v1::Trial& a, const v1::Trial& b) const {
   const auto standing = [this](const v1::Trial& trial) {
+    // With nothing to compare, the newest run is the one that is wanted.
     return std::tuple(HasFinalValue(trial), Score(trial.objective()),
-                      -trial.id());
+                      exists() ? -trial.id() : trial.id());
   };
   return standing(a) > standing(b);
 }

@@ -95,7 +95,7 @@ def test_without_an_objective_it_takes_the_last_run_to_succeed(kriger):
     kriger("enqueue", "s", "n=2")
     kriger("enqueue", "s", "n=3")
     kriger("watch", "s")
-    assert "kriger fetch s" in kriger("best", "s").stderr
+    assert kriger.json("best", "s")["id"] == 2
     assert "*" not in kriger("trials", "s").stdout
     kriger("fetch", "s", "--to", "out")
     assert tree(kriger.folder / "out") == {"n": b"2\n"}

@@ -22,13 +22,9 @@ bool NamesMlFolders(absl::string_view text);
 
 // oci.cc
 void FollowOci(LaunchDraft& draft);
-// Makes job.entrypoint the job's command, under any convention.
-void RunEntrypoint(LaunchDraft& draft);
 
 // ubiops.cc
 void FollowUbiOps(LaunchDraft& draft);
-// Makes job.function the job's command, under any convention.
-void RunFunction(LaunchDraft& draft);
 
 }  // namespace kriger::job
 

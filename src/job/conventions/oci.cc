@@ -9,6 +9,22 @@
 #include "job/locations.h"
 
 namespace kriger::job {
+namespace {
+
+void RunEntrypoint(LaunchDraft& draft) {
+  v1::JobSpec& job = *draft.config.mutable_job();
+  job.add_command("python");
+  job.add_command(PythonProgram("run_entrypoint.py", draft));
+  if (!job.entrypoint().function().empty()) {
+    job.add_command("--function=" + job.entrypoint().function());
+  }
+  for (const std::string& folder : job.entrypoint().python_path()) {
+    job.add_command("--path=" + folder);
+  }
+  job.add_command(job.entrypoint().file());
+}
+
+}  // namespace
 
 void FollowOci(LaunchDraft& draft) {
   const v1::JobSpec& job = draft.job();
@@ -40,19 +56,7 @@ void FollowOci(LaunchDraft& draft) {
   for (const auto& [name, value] : variables) {
     if (!value.empty()) draft.environment[name] = value;
   }
-}
-
-void RunEntrypoint(LaunchDraft& draft) {
-  v1::JobSpec& job = *draft.config.mutable_job();
-  job.add_command("python");
-  job.add_command(PythonProgram("run_entrypoint.py", draft));
-  if (!job.entrypoint().function().empty()) {
-    job.add_command("--function=" + job.entrypoint().function());
-  }
-  for (const std::string& folder : job.entrypoint().python_path()) {
-    job.add_command("--path=" + folder);
-  }
-  job.add_command(job.entrypoint().file());
+  if (job.has_entrypoint()) RunEntrypoint(draft);
 }
 
 }  // namespace kriger::job

@@ -27,12 +27,6 @@ std::string AsOneFile(const std::string& name, LaunchDraft& draft) {
   return zip;
 }
 
-}  // namespace
-
-void FollowUbiOps(LaunchDraft& draft) {
-  draft.environment.try_emplace("SYS_DEFAULT_BUCKET", "default");
-}
-
 void RunFunction(LaunchDraft& draft) {
   v1::JobSpec& job = *draft.config.mutable_job();
   job.add_command("python");
@@ -47,6 +41,13 @@ void RunFunction(LaunchDraft& draft) {
     job.add_command("--training-data=" + AsOneFile(data, draft));
   }
   job.add_command(draft.plan.snapshot().function_file());
+}
+
+}  // namespace
+
+void FollowUbiOps(LaunchDraft& draft) {
+  draft.environment.try_emplace("SYS_DEFAULT_BUCKET", "default");
+  if (!draft.job().function().empty()) RunFunction(draft);
 }
 
 }  // namespace kriger::job
