@@ -39,7 +39,7 @@ std::string FirstFile(std::initializer_list<std::string> paths) {
 }
 
 std::string ConfigFile(const os::Environment& environment) {
-  const std::string named = FirstOf(environment, {"RCLONE_CONFIG"});
+  std::string named = FirstOf(environment, {"RCLONE_CONFIG"});
   if (!named.empty()) return named;
   const std::string home = FirstOf(environment, {"HOME"});
   return FirstFile(

@@ -67,7 +67,8 @@ bool HasFiles(const std::string& folder) {
 // `prefix` is empty, or a relative path that ends in a slash.
 absl::Status RemoveOlder(const std::string& folder, const std::string& prefix,
                          const Neighbours& neighbours, absl::Time end) {
-  for (const std::string& name : os::ListFolder(folder + "/" + prefix)) {
+  for (const std::string& name :
+       os::ListFolder(job::JoinLocation(folder, prefix))) {
     const std::string path = absl::StrCat(folder, "/", prefix, name);
     struct stat info;
     if (neighbours.Own(prefix + name) || lstat(path.c_str(), &info) != 0)

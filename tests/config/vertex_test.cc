@@ -150,8 +150,8 @@ TEST(Vertex, TheCommandLineGoesOnTop) {
       {.settings = {"hyperparameters.maxTrials=4", "parallelTrialCount=3",
                     "hyperparameters.params[lr].maxValue=0.5",
                     "studySpec.parameters[depth].integerValueSpec.minValue=1",
-                    "trialJobSpec.workerPoolSpecs[0].pythonPackageSpec."
-                    "pythonModule=b",
+                    ("trialJobSpec.workerPoolSpecs[0].pythonPackageSpec."
+                     "pythonModule=b"),
                     "job.env.ROOT=/e", "job.timeout="}});
   EXPECT_EQ(config.hyperparameters().max_trials(), 4);
   EXPECT_EQ(config.hyperparameters().max_parallel_trials(), 3);

@@ -38,7 +38,8 @@ std::string Expand(const std::string& text, const Variables& variables) {
          RE2::Consume(&rest, *kReference, &before, &escape, &name)) {
     const auto found = variables.find(name);
     const bool stays = !escape.empty() || found == variables.end();
-    expanded += before + (stays ? "$(" + name + ")" : found->second);
+    absl::StrAppend(&expanded, before,
+                    stays ? absl::StrCat("$(", name, ")") : found->second);
   }
   return expanded.append(rest.data(), rest.size());
 }
