@@ -177,7 +177,7 @@ std::vector<Command> QueryCommands() {
        .group = kHeading,
        .summary = "Copy a trial's model to a folder, and print that",
        .details = "Without TRIAL it is the best trial or, with no objective, "
-                  "the newest that succeeded.\n"
+                  "the newest to succeed.\n"
                   "Its model is its folder \"model\" if that has files, or "
                   "else all its files.",
        .examples = {"kriger fetch digits --to model",
