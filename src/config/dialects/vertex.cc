@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
 #include "config/dialects/dialect.h"
 #include "config/dialects/packages.h"
 #include "config/dialects/pools.h"
