@@ -34,7 +34,7 @@ class Series {
 
   // Whether many values came for a step that was there already, or below one.
   bool IsOftenRevised() const {
-    return revisions_ > 0 && 2 * revisions_ >= samples_.size();
+    return revisions_ > 0 && 3 * revisions_ >= samples_.size();
   }
   // How many of the last samples have come with the latest `adds` calls of Add.
   size_t GainedBy(size_t adds) const;

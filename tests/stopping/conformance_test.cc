@@ -135,6 +135,14 @@ TEST_P(ComparingRuleTest, ComparesOnlyTheLastValueOfARepeatedStep) {
   EXPECT_TRUE(study.Try(twice(5), steps));
 }
 
+TEST_P(ComparingRuleTest, WaitsForTheStepThatAnotherHasOvertaken) {
+  Study study = MakeStudy("", "max_trials: 1000");
+  const Steps swapped = {2, 1, 4, 3, 6, 5, 8, 7, 9, 10};
+  AddPeers(study, 5, swapped);
+  EXPECT_FALSE(study.Try(Worsening, {2, 1}));
+  EXPECT_TRUE(study.Try(Worsening, swapped));
+}
+
 TEST_P(ComparingRuleTest, ForecastsNoFallThatNoCurveHasHad) {
   Study study = MakeStudy();
   AddPeers(study, 5, Every(1, 40));
