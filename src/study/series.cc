@@ -35,8 +35,15 @@ void Series::EraseFrom(int64_t step) {
 
 size_t Series::GainedBy(size_t adds) const {
   const auto is_older = [&](size_t arrival) { return arrival + adds < adds_; };
-  return std::find_if(arrivals_.rbegin(), arrivals_.rend(), is_older) -
-         arrivals_.rbegin();
+  const auto top = std::find_if(arrivals_.rbegin(), arrivals_.rend(), is_older);
+  if (top == arrivals_.rbegin() || top == arrivals_.rend()) {
+    return top - arrivals_.rbegin();
+  }
+  // Steps that came late, below the last of its time, count with the next gain.
+  const auto earlier =
+      std::find_if(top + 1, arrivals_.rend(),
+                   [&](size_t arrival) { return arrival < *top; });
+  return earlier - arrivals_.rbegin() - 1;
 }
 
 void Series::SummarizeFrom(size_t index) {
