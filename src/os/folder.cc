@@ -1,6 +1,7 @@
 #include "os/folder.h"
 
 #include <sys/inotify.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
@@ -18,6 +19,18 @@ std::vector<std::string> ListFolder(const std::string& path) {
     names.push_back(entry->path().filename());
   }
   return names;
+}
+
+bool HasFiles(const std::string& folder) {
+  for (const std::string& name : ListFolder(folder)) {
+    const std::string path = ResolvePath(folder, name);
+    struct stat info;
+    if (lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) ||
+        HasFiles(path)) {
+      return true;
+    }
+  }
+  return false;
 }
 
 FolderWatch::FolderWatch()

@@ -15,6 +15,9 @@ namespace kriger::os {
 // The names in a folder, in no order; none if it cannot be read.
 std::vector<std::string> ListFolder(const std::string& path);
 
+// Whether there is anything but folders in it, at any depth.
+bool HasFiles(const std::string& folder);
+
 // An inotify instance. It misses what other machines write, and a user can only
 // have so many, so callers need a slow way to do without it.
 class FolderWatch {

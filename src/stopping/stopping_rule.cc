@@ -68,6 +68,7 @@ class Rule final : public StoppingRule {
     }
     RunningTrial news = trial;
     news.new_reports = static_cast<int64_t>(curve.GainedBy(trial.new_reports));
+    if (news.new_reports == 0) return std::nullopt;
     if (!HasOpenStep(trial)) return JudgeClosed(news, trial);
     Series closed = curve;
     closed.EraseFrom(curve.last().step);
@@ -84,9 +85,10 @@ class Rule final : public StoppingRule {
   bool HasOpenStep(const RunningTrial& trial) const {
     if (trial.curve.samples().size() > kMaxReportsWithOpenStep) return false;
     if (trial.curve.IsOftenRevised()) return true;
-    return history_.usual() != nullptr
-               ? history_.usual()->is_often_revised
-               : std::ranges::any_of(trial.others(), &Series::IsOftenRevised);
+    if (history_.usual() != nullptr) return history_.usual()->is_often_revised;
+    // Listing the others is costly, and a longer curve shows its own habit.
+    return trial.curve.samples().size() <= 2 &&
+           std::ranges::any_of(trial.others(), &Series::IsOftenRevised);
   }
 
   // `trial` is `whole` without any open step, and counts new samples alone.
@@ -96,7 +98,7 @@ class Rule final : public StoppingRule {
     const v1::EarlyStoppingSpec& settings = spec_.early_stopping();
     const absl::Duration least_time = ToDuration(settings.min_duration());
     // Step 0 is often an untrained model, whose value says nothing.
-    if (trial.new_reports == 0 || trial.running_time < least_time ||
+    if (trial.running_time < least_time ||
         curve.last().step < std::max<int64_t>(settings.min_steps(), 1)) {
       return std::nullopt;
     }

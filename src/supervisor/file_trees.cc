@@ -170,14 +170,6 @@ bool HaveSameContents(const std::string& a, const std::string& b) {
   return true;
 }
 
-bool HasFiles(const std::string& folder) {
-  return std::ranges::any_of(
-      os::ListFolder(folder), [&](const std::string& name) {
-        const std::string path = fs::path(folder) / name;
-        return !IsFolder(Inspect(path)) || HasFiles(path);
-      });
-}
-
 absl::Status SetAside(const std::string& path) {
   std::string place = path + "~";
   while (Inspect(place)) place += '~';

@@ -29,9 +29,6 @@ absl::StatusOr<std::vector<std::string>> NamesIn(const std::string& folder);
 // Whether both are files with the same bytes, or links with the same text.
 bool HaveSameContents(const std::string& a, const std::string& b);
 
-// Whether there is anything but folders in it, at any depth.
-bool HasFiles(const std::string& folder);
-
 // Renames `path` to the first free one of PATH~, PATH~~ and so on.
 absl::Status SetAside(const std::string& path);
 

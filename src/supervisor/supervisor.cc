@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/folder.h"
 #include "supervisor/attempt.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
@@ -132,7 +133,7 @@ class Supervisor {
       Note(CloseWorkspace(launch_.workspace()), exit);
     }
     if (!launch_.model_dir().empty()) {
-      exit.set_has_model(HasFiles(launch_.model_dir()));
+      exit.set_has_model(os::HasFiles(launch_.model_dir()));
     }
     if (!has_run_ || !launch_.has_upload()) return;
     SaveOutcome(exit);

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cerrno>
 #include <utility>
 
@@ -54,16 +53,6 @@ std::string TrialPlace(const std::string& study_place, bool is_flat,
                       : job::JoinLocation(study_place, absl::StrCat(trial_id));
 }
 
-bool HasFiles(const std::string& folder) {
-  return std::ranges::any_of(
-      os::ListFolder(folder), [&](const std::string& name) {
-        const std::string path = job::JoinLocation(folder, name);
-        struct stat info;
-        return lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) ||
-               HasFiles(path);
-      });
-}
-
 // `prefix` is empty, or a relative path that ends in a slash.
 absl::Status RemoveOlder(const std::string& folder, const std::string& prefix,
                          const Neighbours& neighbours, absl::Time end) {
@@ -108,7 +97,7 @@ absl::StatusOr<OutputSite> OutputSite::Survey(const os::Home& home,
 
 bool OutputSite::IsEmpty() const {
   return job::IsLocal(location_)
-             ? !HasFiles(location_)
+             ? !os::HasFiles(location_)
              : remote_names_.size() == remote_names_.count(kMark);
 }
 

@@ -70,13 +70,13 @@ def test_a_snapshot_leaves_out_what_is_not_code(kriger):
 
 def test_links_lead_into_the_copy_or_to_data_outside(kriger):
     kriger.write("src/real", "inside ")
-    kriger.write("shared.py", "code ")
+    kriger.write("common.py", "code ")
     kriger.write("data/rows", "data")
     (kriger.folder / "src/absolute").symlink_to(kriger.folder / "src/real")
-    (kriger.folder / "src/shared.py").symlink_to("../shared.py")
+    (kriger.folder / "src/common.py").symlink_to("../common.py")
     (kriger.folder / "src/data").symlink_to("../data")
-    run_job(kriger, {"source": "src", "command": "cat absolute shared.py data/rows"})
-    for name in ("src/real", "shared.py", "data/rows"):
+    run_job(kriger, {"source": "src", "command": "cat absolute common.py data/rows"})
+    for name in ("src/real", "common.py", "data/rows"):
         kriger.write(name, "edited")
     kriger("enqueue", "s")
     kriger("watch", "s")
