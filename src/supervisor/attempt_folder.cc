@@ -1,12 +1,14 @@
 #include "supervisor/attempt_folder.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cerrno>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -20,6 +22,13 @@ namespace kriger::supervisor {
 namespace {
 
 constexpr char kStopPrefix[] = "stop-";
+constexpr size_t kMaxNoteBytes = size_t{64} << 10;
+
+bool IsNoteName(const std::string& name) {
+  return !name.empty() && std::ranges::all_of(name, [](char c) {
+    return absl::ascii_islower(c) || absl::ascii_isdigit(c) || c == '-';
+  });
+}
 
 }  // namespace
 
@@ -96,6 +105,29 @@ std::vector<absl::Duration> AttemptFolder::StopOrders() const {
     }
   }
   return delays;
+}
+
+absl::Status AttemptFolder::WriteNote(const std::string& name,
+                                      const std::string& contents) const {
+  if (!IsNoteName(name) || contents.size() > kMaxNoteBytes) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("\"", Abbreviate(ToUtf8(name), 100), "\" is no note"));
+  }
+  // Not its parents: a late note must not bring a removed attempt back.
+  mkdir(notes().c_str(), 0700);
+  return os::ReplaceFile(note(name), contents, os::Durability::kSurvivesKill);
+}
+
+std::map<std::string, std::string> AttemptFolder::ReadNotes() const {
+  std::map<std::string, std::string> all;
+  for (const std::string& name : os::ListFolder(notes())) {
+    if (!IsNoteName(name)) continue;
+    if (auto contents = os::ReadFile(note(name), 0, kMaxNoteBytes);
+        contents.ok()) {
+      all[name] = *std::move(contents);
+    }
+  }
+  return all;
 }
 
 absl::Status AttemptFolder::Remove() const {

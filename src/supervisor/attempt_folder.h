@@ -3,6 +3,8 @@
 //   launch     the Launch, written before the supervisor starts
 //   claim      a symbolic link that names the one supervisor of the attempt
 //   stop-MS    a StopOrder with a delay of MS milliseconds
+//   notes/     small files that are replaced whole, and relayed both ways where
+//              the folder is not shared; each has one writer
 //   journal    see journal.h
 //   outcome    the Exit that stands if the supervisor dies during the upload
 //   metrics/   the files that the trial reports through
@@ -15,6 +17,7 @@
 #define KRIGER_SUPERVISOR_ATTEMPT_FOLDER_H_
 
 #include <csignal>
+#include <map>
 #include <optional>
 #include <string>
 #include <utility>
@@ -32,6 +35,12 @@ namespace kriger::supervisor {
 inline constexpr char kMarkerVariable[] = "KRIGER_ATTEMPT_ID";
 
 inline constexpr char kJournalName[] = "journal";
+
+// The note with the server's answer to the latest report of the launch's
+// answered metric: its request id, a space, and "stop" or "go".
+inline constexpr char kAnswerNote[] = "answer";
+// The note that a worker rewrites whenever it has renewed the attempt's lease.
+inline constexpr char kLeaseNote[] = "lease";
 
 // Carries a stop order that cannot be written; its value is the delay in
 // milliseconds.
@@ -54,6 +63,10 @@ class AttemptFolder {
   std::string outcome() const { return path_ + "/outcome"; }
   std::string metrics() const { return path_ + "/metrics"; }
   std::string replicas() const { return path_ + "/replicas"; }
+  std::string notes() const { return path_ + "/notes"; }
+  std::string note(const std::string& name) const {
+    return notes() + "/" + name;
+  }
 
   // Makes the folder too. Both are private.
   absl::Status WriteLaunch(const internal::Launch& launch) const;
@@ -68,6 +81,12 @@ class AttemptFolder {
   // The orders' delays. Each counts from when it is first seen, so that no two
   // machines' clocks are compared.
   std::vector<absl::Duration> StopOrders() const;
+
+  // A name has small letters, digits and hyphens.
+  absl::Status WriteNote(const std::string& name,
+                         const std::string& contents) const;
+  // By name.
+  std::map<std::string, std::string> ReadNotes() const;
 
   absl::Status Remove() const;
 

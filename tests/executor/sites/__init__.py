@@ -1,0 +1,1 @@
+"""The places where the conformance suite runs trials, one module each."""
