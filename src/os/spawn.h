@@ -20,6 +20,8 @@ struct Command {
   std::vector<std::string> arguments;
   Environment environment;
   std::string working_dir = "/";
+  // The descriptor that it reads, instead of /dev/null.
+  int input = -1;
 };
 
 struct Pipe {
@@ -33,8 +35,8 @@ absl::StatusOr<Pipe> MakePipe();
 // The error that Spawn would give for the folder or for finding the program.
 absl::Status CheckRunnable(const Command& command);
 
-// Starts `command` in a process group of its own, with /dev/null as its input,
-// `out` and `err` as its output, no other descriptor, and no signal blocked or
+// Starts `command` in a process group of its own, with `out` and `err` as its
+// output, no descriptor but those and its input, and no signal blocked or
 // ignored. An error names the program or the folder, and the cause.
 absl::StatusOr<pid_t> Spawn(const Command& command, int out, int err);
 
