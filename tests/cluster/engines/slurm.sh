@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Slurm, with the nodes n1 and n2. Each has its own host name and processes, so
+# killing the process in nN.pid is that machine's death; `slurm.sh nN` boots it
+# again. Neither sees what is in the folder login-only.
+
+# shellcheck source=tests/cluster/common.sh
+source "$(dirname "$0")/../common.sh"
+
+boot() {
+  # shellcheck disable=SC2016
+  daemon "$1" unshare --mount --propagation slave --pid --uts --fork --kill-child --mount-proc \
+    bash -ec 'hostname "$0"; mount -t tmpfs none login-only; slurmd -D -b -N "$0" & wait' "$1"
+}
+
+if (($# > 0)); then
+  boot "$1"
+  exit
+fi
+
+mkdir state n1 n2 login-only
+printf '127.0.0.11 n1\n127.0.0.12 n2\n' >>/etc/hosts
+cat >slurm.conf <<END
+ClusterName=test
+SlurmctldHost=login
+SlurmUser=root
+AuthInfo=socket=$PWD/munge.sock
+StateSaveLocation=$PWD/state
+SlurmdSpoolDir=$PWD/%n
+SlurmctldPidFile=$PWD/state/pid
+SlurmdPidFile=$PWD/%n/pid
+MailProg=/bin/true
+MpiDefault=none
+ProctrackType=proctrack/linuxproc
+SelectType=select/cons_tres
+SelectTypeParameters=CR_Core_Memory
+DefMemPerCPU=100
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
+KillWait=5
+MessageTimeout=5
+ReturnToService=2
+PreemptType=preempt/partition_prio
+PreemptMode=REQUEUE
+NodeName=n1 Port=17001 CPUs=16 RealMemory=4000
+NodeName=n2 Port=17002 CPUs=16 RealMemory=4000
+PartitionName=main Nodes=n[1-2] Default=YES
+PartitionName=urgent Nodes=n[1-2] PriorityTier=2
+END
+publish SLURM_CONF "$PWD/slurm.conf"
+
+mungekey --create --keyfile munge.key
+daemon munged munged --foreground --force --socket "$PWD/munge.sock" --key-file "$PWD/munge.key" \
+  --pid-file "$PWD/state/munged.pid" --seed-file "$PWD/state/munge.seed"
+await munged test -S munge.sock
+daemon slurmctld slurmctld -D
+boot n1
+boot n2
+are_idle() { [[ $(sinfo --noheader --partition main --states idle --responding --format %D) == 2 ]]; }
+await "two idle nodes" are_idle
