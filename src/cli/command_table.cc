@@ -20,7 +20,7 @@ constexpr Flag kMaxTrials = {"--max-trial-count", "N",
 constexpr Flag kParallelTrials = {"--parallel-trial-count", "N",
                                   "Sets hyperparameters.maxParallelTrials"};
 constexpr Flag kExecutor = {"--executor", "EXECUTOR",
-                            "Where trials run: sets job.executor"};
+                            "local, container, slurm, kubernetes or worker"};
 constexpr Flag kGpus = {"--gpus", "N",
                         "GPUs for each trial: sets job.resources.gpus"};
 constexpr Flag kDryRun = {"--dry-run", nullptr,

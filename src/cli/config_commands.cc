@@ -71,14 +71,9 @@ absl::StatusOr<v1::CreateStudyRequest> LoadRequest(const Arguments& arguments) {
 }
 
 // `advice` says how to give a command.
-absl::Status NothingToRun(const v1::StudyConfig& config,
-                          absl::string_view advice) {
-  return absl::InvalidArgumentError(absl::StrCat(
-      "there is no command to run",
-      config.job().image().empty() ? ""
-                                   : ": the job names only an image, and "
-                                     "containers are not supported yet",
-      ". ", advice));
+absl::Status NothingToRun(absl::string_view advice) {
+  return absl::InvalidArgumentError(
+      absl::StrCat("there is no command to run. ", advice));
 }
 
 // Leaves out the warnings about the config itself, which were printed with
@@ -168,13 +163,11 @@ Outcome Run(const Arguments& arguments) {
   ASSIGN_OR_RETURN(v1::CreateStudyRequest request, LoadRequest(arguments));
   if (!HasCommand(request.config())) {
     const std::string file = PrintableWord(arguments.Text("CONFIG"));
-    return NothingToRun(
-        request.config(),
-        absl::StrCat(
-            "Set job.command in ", file, ", or give one after --:\n",
-            "  kriger run ", file, " -- python train.py\n",
-            "To run the trials yourself, with ask and tell:\n  kriger create ",
-            file));
+    return NothingToRun(absl::StrCat(
+        "Set job.command in ", file, ", or give one after --:\n",
+        "  kriger run ", file, " -- python train.py\n",
+        "To run the trials yourself, with ask and tell:\n  kriger create ",
+        file));
   }
   return Launch(arguments, std::move(request));
 }
@@ -195,10 +188,10 @@ Outcome Submit(const Arguments& arguments) {
   RETURN_IF_ERROR(
       SetName(arguments, name_flag, arguments.Text("--config"), config));
   if (!HasCommand(config)) {
-    return NothingToRun(config,
-                        "Name the code, in one of these ways:\n"
-                        "  --package-path trainer --module-name trainer.task\n"
-                        "  --set 'job.command=[python, train.py]'");
+    return NothingToRun(
+        "Name the code, in one of these ways:\n"
+        "  --package-path trainer --module-name trainer.task\n"
+        "  --set 'job.command=[python, train.py]'");
   }
   return Launch(arguments, std::move(request));
 }

@@ -75,6 +75,10 @@ absl::StatusOr<v1::StudyConfig> LoadConfig(
   }
   for (const auto& [flag, key] : kKeyFlags) {
     if (!arguments.Has(flag)) continue;
+    // An unset shell variable must not put a cluster's trials on this machine.
+    if (arguments.Text(flag).empty()) {
+      return absl::InvalidArgumentError(absl::StrCat(flag, " needs a value"));
+    }
     settings.push_back({.flag = flag, .key = key});
     overrides.settings.push_back(absl::StrCat(key, "=", arguments.Text(flag)));
   }

@@ -9,6 +9,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
 #include "base/text.h"
+#include "config/executor_tree.h"
 #include "config/keys.h"
 #include "config/parser.h"
 #include "config/shorthands.h"
@@ -140,7 +141,11 @@ void ApplyAssignment(absl::string_view assignment, const std::string& folder,
   std::optional<Node> value =
       Parse(assignment.substr(equals + 1), at, diagnostics);
   if (!value) return;
-  if (Node* node = Walker(at, diagnostics).Walk(root, PathOf(assignment))) {
+  Node* node = Walker(at, diagnostics).Walk(root, PathOf(assignment));
+  if (node == nullptr) return;
+  if (validation::Fold(PathOf(assignment)) == "job.executor") {
+    LayOverExecutor(*std::move(value), *node);
+  } else {
     node->Assign(*std::move(value));
   }
 }

@@ -15,7 +15,7 @@ namespace kriger::config {
 bool AssignsOwnKey(absl::string_view assignment);
 
 // Puts the value into the unwrapped `root`. Whether the key and the value are
-// valid shows when the tree is read.
+// valid shows when the tree is read. An executor keeps its other keys.
 void ApplyAssignment(absl::string_view assignment, const std::string& folder,
                      Node& root, Diagnostics& diagnostics);
 

@@ -13,6 +13,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "config/config.h"
+#include "config/executor_tree.h"
 #include "config/parser.h"
 #include "config/scalars.h"
 #include "study/validation_parts.h"
@@ -63,6 +64,7 @@ absl::StatusOr<std::string> ScalarText(const Node& node,
     return is_word ? absl::StrReplaceAll(node.text, {{"\u00A0", " "}})
                    : node.text;
   }
+  if (IsPodTemplate(field)) return PodTemplateJson(node);
   const Node* encoded = node.FindValue(kBytesKey);
   if (std::string bytes; field.type() == FieldDescriptor::TYPE_BYTES &&
                          encoded != nullptr && node.children.size() == 1 &&
@@ -127,6 +129,13 @@ Node TextNode(const std::string& text) {
   return bytes;
 }
 
+Node JsonNode(const std::string& json) {
+  // The tree's positions outlive their origin, but writing never reads them.
+  Diagnostics unused;
+  return Parse(json, unused.AddFile("", ""), unused)
+      .value_or(Node::Text(ToUtf8(json)));
+}
+
 Node MessageNode(const Message& message) {
   if (message.GetDescriptor() == Duration::descriptor()) {
     return Node::Text(
@@ -135,10 +144,7 @@ Node MessageNode(const Message& message) {
   const auto& value = static_cast<const v1::ParameterValue&>(message);
   if (value.has_string_value()) return Node::Text(value.string_value());
   if (!value.has_json_value()) return Node::Literal(ValueJson(value));
-  // The tree's positions outlive their origin, but writing never reads them.
-  Diagnostics unused;
-  return Parse(value.json_value(), unused.AddFile("", ""), unused)
-      .value_or(Node::Text(ToUtf8(value.json_value())));
+  return JsonNode(value.json_value());
 }
 
 }  // namespace
@@ -201,7 +207,7 @@ Node GetField(const Message& message, const FieldDescriptor& field, int index) {
   };
   switch (field.cpp_type()) {
     case FieldDescriptor::CPPTYPE_STRING:
-      return TextNode(
+      return (IsPodTemplate(field) ? JsonNode : TextNode)(
           get(&Reflection::GetString, &Reflection::GetRepeatedString));
     case FieldDescriptor::CPPTYPE_DOUBLE:
       return Node::Literal(FormatNumber(

@@ -77,6 +77,13 @@ constexpr Synonyms kKeySynonyms[] = {
     {"fixedParams", "parameters"},
     {"replicas", "instancecount replicacount"},
     {"timeout", "maxruntime"},
+    {"partition", "queue"},
+    {"timeLimit", "time walltime"},
+    {"gpuType", "gres gpu"},
+    {"engine", "runtime"},
+    {"mounts", "volumes volume binds bind"},
+    {"sharedPaths", "shared"},
+    {"podTemplate", "template pod podspec"},
 };
 
 // These are accepted.
@@ -164,12 +171,34 @@ bool IsInConfig(const Descriptor& block) {
          &block != v1::RunSpec::descriptor();
 }
 
+// Where an engine's own words go, which an executor has no keys for.
+constexpr Synonyms kEngineWords[] = {
+    {"it is an option of sbatch, so it goes in sbatchOptions, as --name=value",
+     "constraint reservation exclude nodelist exclusive nice mailuser mailtype "
+     "dependency licenses"},
+    {"it is part of a pod, so it goes under podTemplate.spec",
+     "nodeselector tolerations affinity serviceaccountname imagepullsecrets "
+     "priorityclassname runtimeclassname securitycontext"},
+    {"it is an option of the engine, so it goes in engineOptions, as "
+     "--name=value",
+     "shmsize network ipc privileged"},
+    {"further words go in sbatchOptions or engineOptions",
+     "options extraoptions extraargs flags"},
+    {"modules are loaded by job.setup, as in `setup: module load cuda`",
+     "module modules"},
+};
+
 // A mend for a key that holds more than its author meant it to.
 std::optional<std::string> ExplainSpelling(const Descriptor& block,
                                            absl::string_view key) {
   if (&block == v1::EnvironmentSpec::descriptor() && !key.empty() &&
       absl::AsciiStrToUpper(key) == key) {
     return "if this is a variable, it goes under job.env";
+  }
+  for (const Synonyms& words : kEngineWords) {
+    if (&block == v1::ExecutorSpec::descriptor() && Lists(words, key)) {
+      return words.word;
+    }
   }
   if (absl::StrContains(key, "\u00A0")) {
     return "replace its no-break spaces with ordinary ones";

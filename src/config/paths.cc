@@ -18,6 +18,7 @@
 namespace kriger::config {
 namespace {
 
+using validation::ItemPath;
 using validation::KeyPath;
 using Resolver = absl::StatusOr<std::string> (*)(absl::string_view,
                                                  const Origin&);
@@ -96,7 +97,7 @@ class EnvironmentResolver {
     for (int index = 0; index < environment.packages_size(); ++index) {
       ResolveOne(*environment.mutable_packages(index), IsPackage,
                  /*may_be_name=*/true,
-                 validation::ItemPath(KeyPath(key, "packages"), index));
+                 ItemPath(KeyPath(key, "packages"), index));
     }
   }
 
@@ -139,6 +140,19 @@ void ResolveSourceAndInputs(Holder& holder, const std::string& key,
   for (auto& [name, location] : *holder.mutable_inputs()) {
     ResolveLocation(location, KeyPath(key, "inputs." + name), locator);
   }
+}
+
+void ResolveImage(std::string& image, const std::string& key,
+                  Locator& locator) {
+  if (IsImageFile(image)) Resolve(ResolveLocal, image, key, locator);
+}
+
+void ResolveMount(std::string& mount, const std::string& key,
+                  Locator& locator) {
+  std::string source = mount.substr(0, mount.find(':'));
+  const size_t length = source.size();
+  Resolve(ResolveLocal, source, key, locator);
+  mount.replace(0, length, source);
 }
 
 }  // namespace
@@ -196,7 +210,27 @@ void ResolveEnvironment(v1::EnvironmentSpec& environment,
   EnvironmentResolver(nullptr, locator).Run(environment, key);
 }
 
+void ResolveExecutor(v1::ExecutorSpec& executor, const std::string& key,
+                     Locator& locator) {
+  ResolveImage(*executor.mutable_image(), KeyPath(key, "image"), locator);
+  for (int index = 0; index < executor.mounts_size(); ++index) {
+    ResolveMount(*executor.mutable_mounts(index),
+                 ItemPath(KeyPath(key, "mounts"), index), locator);
+  }
+  for (int index = 0; index < executor.shared_paths_size(); ++index) {
+    Resolve(ResolveLocal, *executor.mutable_shared_paths(index),
+            ItemPath(KeyPath(key, "sharedPaths"), index), locator);
+  }
+}
+
 void ResolveJob(v1::JobSpec& job, const std::string& key, Locator& locator) {
+  ResolveExecutor(*job.mutable_executor(), KeyPath(key, "executor"), locator);
+  ResolveImage(*job.mutable_image(), KeyPath(key, "image"), locator);
+  for (int index = 0; index < job.worker_pools_size(); ++index) {
+    ResolveImage(*job.mutable_worker_pools(index)->mutable_image(),
+                 KeyPath(ItemPath(KeyPath(key, "workerPools"), index), "image"),
+                 locator);
+  }
   ResolveSourceAndInputs(job, key, locator);
   ResolveLocation(*job.mutable_function(), KeyPath(key, "function"), locator);
   ResolveLocation(*job.mutable_output_uri(), KeyPath(key, "outputUri"),

@@ -32,6 +32,8 @@ void ResolveLocation(std::string& location, const std::string& key,
                      Locator& locator);
 void ResolveEnvironment(v1::EnvironmentSpec& environment,
                         const std::string& key, Locator& locator);
+void ResolveExecutor(v1::ExecutorSpec& executor, const std::string& key,
+                     Locator& locator);
 void ResolveJob(v1::JobSpec& job, const std::string& key, Locator& locator);
 void ResolveRun(v1::RunSpec& run, Locator& locator);
 

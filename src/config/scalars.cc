@@ -206,8 +206,11 @@ std::string FormatMemory(int64_t bytes) {
 
 absl::StatusOr<absl::Duration> ParseDuration(absl::string_view text) {
   static const LazyRE2 kClock = {R"(^(\d+):([0-5]\d):([0-5]\d)$)"};
+  // As Slurm has it: 1-12:00:00.
+  static const LazyRE2 kDays = {R"(^(\d+)-(\d\d?):([0-5]\d):([0-5]\d)$)"};
   std::string simple = Simplify(text);
   RE2::Replace(&simple, *kClock, R"(\1h\2m\3s)");
+  RE2::Replace(&simple, *kDays, R"(\1d\2h\3m\4s)");
   std::optional<absl::Duration> duration = SumOfTerms(simple);
   if (const auto seconds = ParseNumber(simple); seconds && *seconds >= 0) {
     duration = absl::Seconds(*seconds);

@@ -71,6 +71,29 @@ void CheckMachines(const internal::Settings& settings, const Place& place) {
   }
 }
 
+// Also gives each type its usual spelling.
+void CheckExecutors(internal::Settings& settings, const Place& place) {
+  google::protobuf::Map<std::string, v1::ExecutorSpec> checked;
+  for (const std::string& name : SortedKeys(settings.executors())) {
+    v1::ExecutorSpec executor = settings.executors().at(name);
+    const Place entry = place.Key(name);
+    std::string type = name;
+    validation::CheckExecutorType(type, entry);
+    if (checked.contains(type)) {
+      entry.Error("executors has ", type, " twice; keep one");
+    } else if (!executor.type().empty() &&
+               validation::Fold(executor.type()) != type) {
+      entry.Error(Quoted(name), " cannot have the type ",
+                  Quoted(executor.type()),
+                  "; give it a map of keys, as in slurm: {partition: gpu}");
+    }
+    executor.clear_type();
+    validation::CheckExecutorKeys(executor, entry);
+    checked[type] = std::move(executor);
+  }
+  settings.mutable_executors()->swap(checked);
+}
+
 internal::Settings ReadSettings(Node root, Diagnostics& diagnostics) {
   internal::Settings settings;
   std::erase_if(root.children,
@@ -82,12 +105,16 @@ internal::Settings ReadSettings(Node root, Diagnostics& diagnostics) {
   for (auto& [name, environment] : *settings.mutable_environments()) {
     ResolveEnvironment(environment, "environments." + name, locator);
   }
+  for (auto& [type, executor] : *settings.mutable_executors()) {
+    ResolveExecutor(executor, "executors." + type, locator);
+  }
   validation::Findings findings;
   const Place place(findings);
   validation::CheckFields(settings, place);
   CheckUris(settings, place.Key("uris"));
   CheckEnvironments(settings, place.Key("environments"));
   CheckMachines(settings, place.Key("machines"));
+  CheckExecutors(settings, place.Key("executors"));
   locator.Report(findings.problems);
   return settings;
 }
@@ -117,8 +144,8 @@ absl::StatusOr<internal::Settings> LoadSettings(
     settings = ReadSettings(*std::move(root), diagnostics);
   } else if (root && !root->is_null()) {
     diagnostics.Error(root->at, "the settings are ", root->Describe(),
-                      "; write a map with the keys uris, environments and "
-                      "machines");
+                      "; write a map with the keys uris, environments, "
+                      "machines and executors");
   }
   RETURN_IF_ERROR(diagnostics.status());
   return settings;

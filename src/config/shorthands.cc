@@ -3,12 +3,12 @@
 #include <string>
 #include <utility>
 
+#include "config/executor_tree.h"
 #include "config/parser.h"
 #include "config/paths.h"
 #include "google/protobuf/descriptor.pb.h"
 #include "kriger/v1/config.pb.h"
 #include "re2/re2.h"
-#include "study/validation_parts.h"
 
 namespace kriger::config {
 namespace {
@@ -20,17 +20,6 @@ void Nest(Node& value, const std::string& key, Node inner) {
   block.alias = value.alias;
   block.Add(key, std::move(inner));
   value.Assign(std::move(block));
-}
-
-void ExpandExecutor(Node& executor) {
-  const Node* type =
-      executor.is_scalar() ? &executor : executor.FindValue("type");
-  // Another executor is refused as a whole, so its own keys are no news.
-  if (type == nullptr ||
-      (type != &executor &&
-       (type->text.empty() || validation::Fold(type->text) == "local")))
-    return;
-  Nest(executor, "type", *type);
 }
 
 const char* KeyOfSource(const std::string& text) {
@@ -77,6 +66,8 @@ void ExpandShorthand(Node& value, const FieldDescriptor& field,
   if (value.is_null()) return;
   if (type == v1::ExecutorSpec::descriptor()) {
     ExpandExecutor(value);
+  } else if (field.containing_type() == v1::ExecutorSpec::descriptor()) {
+    ExpandExecutorKey(value, field, diagnostics);
   } else if (field.name() == "metric_patterns" && value.is_list()) {
     ExpandPatterns(value, diagnostics);
   } else if (!value.is_scalar()) {

@@ -68,8 +68,8 @@ Node BlockNode(const Message& message) {
 
 Node TreeOf(const v1::StudyConfig& config) {
   Node root = BlockNode(config);
-  if (HasCommand(config) && !HasSnapshot(config.job()) &&
-      config.job().working_dir().empty()) {
+  if (HasCommand(config) && !RunsEntryPoint(config.job()) &&
+      !HasSnapshot(config.job()) && config.job().working_dir().empty()) {
     // Left out, it would become the folder of the printed file.
     root.Find("job")->Add("workingDir", Node::Text(""));
   }

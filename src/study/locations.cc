@@ -20,6 +20,11 @@ bool IsRemote(absl::string_view location) {
          !absl::StartsWith(location, "file://");
 }
 
+bool IsImageFile(absl::string_view image) {
+  static const LazyRE2 kPath = {R"(^(\.{0,2}/|~)|^[^:]*\.(sif|simg)$)"};
+  return RE2::PartialMatch(std::string(image), *kPath);
+}
+
 std::string NormalPath(const std::string& path) {
   std::string normal = std::filesystem::path(path).lexically_normal();
   if (normal.size() > 1 && normal.back() == '/') normal.pop_back();

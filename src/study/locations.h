@@ -15,6 +15,9 @@ bool IsUri(absl::string_view location);
 // A URI, rclone's REMOTE:PATH, or git's USER@HOST:PATH.
 bool IsRemote(absl::string_view location);
 
+// Whether `image` is the path of a file or a folder, not a name in a registry.
+bool IsImageFile(absl::string_view image);
+
 // `path` without "." parts, needless ".." parts or a trailing slash. The
 // folder that it starts from is ".".
 std::string NormalPath(const std::string& path);

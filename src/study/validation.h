@@ -40,11 +40,19 @@ absl::StatusOr<std::vector<std::string>> Normalize(v1::RunSpec& run);
 // Whether `name` can name a study, and so a folder and part of a resource name.
 absl::Status CheckStudyName(absl::string_view name);
 
+// Whether the job runs its image's own entry point.
+inline bool RunsEntryPoint(const v1::JobSpec& job) {
+  return !job.image().empty() && job.command().empty() &&
+         job.shell_command().empty() && job.function().empty() &&
+         !job.has_entrypoint();
+}
+
 // Whether Kriger launches the study's trials itself.
 inline bool HasCommand(const v1::StudyConfig& config) {
   const v1::JobSpec& job = config.job();
   return !job.command().empty() || !job.shell_command().empty() ||
-         !job.function().empty() || job.has_entrypoint();
+         !job.function().empty() || job.has_entrypoint() ||
+         !job.image().empty();
 }
 
 // Whether the job's trials run in copies of its code.

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
+#include "study/executors.h"
 #include "study/validation_parts.h"
 
 namespace kriger::validation {
@@ -16,20 +17,6 @@ using Job = v1::JobSpec;
 constexpr int kDefaultGraceSeconds = 10;
 constexpr int kDefaultRetries = 2;
 constexpr int kMaxJsonDepth = 32;
-
-void CheckExecutor(std::string& type, const Place& place) {
-  static const auto& planned = *new std::set<std::string>{
-      "container", "docker",     "podman", "apptainer",
-      "slurm",     "kubernetes", "worker"};
-  if (planned.contains(Fold(type))) {
-    place.Error("executor ", Quoted(type), " is not supported yet; use local");
-  } else if (Fold(type) == "local") {
-    type = "local";
-  } else if (!type.empty()) {
-    place.Error("unknown executor ", Quoted(type), "; ",
-                Suggest(type, {"local"}));
-  }
-}
 
 // One spelling for each value, so that equal configs compare equal.
 void CheckJson(std::string& text, const Place& place) {
@@ -176,6 +163,17 @@ void FillDefaults(Job& job) {
   if (!job.has_executor()) job.mutable_executor()->set_type("local");
 }
 
+// The settings may still give slurm an engine.
+void WarnOfEntryPoint(const Job& job, const Place& place) {
+  if (!RunsEntryPoint(job) || RunsInImage(job) ||
+      job.executor().type() == "slurm") {
+    return;
+  }
+  place.Warn("the entry point of ", Quoted(job.image()),
+             " cannot run outside a container; add --executor container, or "
+             "give the job a command, as in `-- python train.py`");
+}
+
 }  // namespace
 
 void CheckVariableName(const std::string& name, const Place& place) {
@@ -200,8 +198,7 @@ void CheckJob(v1::StudyConfig& config, const Machines& machines,
   CheckChoice(*job.mutable_convention(),
               {"ai-platform", "vertex", "pai", "ubiops", "oci"},
               place.Key("convention"));
-  CheckExecutor(*job.mutable_executor()->mutable_type(),
-                place.Key("executor").Key("type"));
+  CheckExecutor(job, place);
   CheckCode(job, place);
   CheckData(job, config.hyperparameters().max_parallel_trials(), place);
   CheckMachines(job, machines, HasCommand(config), place);
@@ -213,13 +210,9 @@ void CheckJob(v1::StudyConfig& config, const Machines& machines,
   if (job.executor().ByteSizeLong() == 0) job.clear_executor();
   if (HasCommand(config)) {
     FillDefaults(job);
+    WarnOfEntryPoint(job, place.Key("image"));
   } else if (job.ByteSizeLong() == 0) {
     config.clear_job();
-  } else if (!job.image().empty()) {
-    place.Key("image").Warn(
-        "containers are not supported yet, so the entry point of ",
-        Quoted(job.image()),
-        " cannot run; give the job a command, as in `-- python train.py`");
   } else {
     place.Warn(
         "the job has no command, so its other keys have no effect; add "

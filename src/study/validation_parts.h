@@ -103,6 +103,15 @@ void CheckEnvironment(const v1::EnvironmentSpec& environment, bool has_source,
                       const Place& place);
 void CheckResources(const v1::Resources& resources, const Place& place);
 
+void CheckSbatchOptions(
+    const google::protobuf::RepeatedPtrField<std::string>& words,
+    const Place& place);
+void CheckEngineOptions(
+    const google::protobuf::RepeatedPtrField<std::string>& words,
+    const Place& place);
+
+const std::vector<std::string>& ContainerEngines();
+
 // These also normalize, and let an empty text pass.
 void CheckChoice(std::string& name, const std::vector<std::string>& choices,
                  const Place& place);
@@ -112,6 +121,10 @@ void CheckLocation(std::string& location, const Place& place);
 void CheckSource(v1::SourceSpec& source, const Place& place);
 void CheckInputs(google::protobuf::Map<std::string, std::string>& inputs,
                  const Place& place);
+void CheckExecutorType(std::string& type, const Place& place);
+// All but the type, whichever that is.
+void CheckExecutorKeys(v1::ExecutorSpec& executor, const Place& place);
+void CheckPodTemplate(std::string& text, const Place& place);
 
 // The parts of a config. `place` is that of `hyperparameters`, of `params`, of
 // the whole, and for the rest of `job`.
@@ -121,6 +134,7 @@ void CheckPassedNames(v1::StudyConfig& config, const Place& root);
 void CheckJob(v1::StudyConfig& config, const Machines& machines,
               const Place& place);
 void CheckCode(v1::JobSpec& job, const Place& place);
+void CheckExecutor(v1::JobSpec& job, const Place& place);
 void CheckData(v1::JobSpec& job, int parallel_trials, const Place& place);
 void CheckMachines(v1::JobSpec& job, const Machines& machines, bool runs,
                    const Place& place);

@@ -82,6 +82,7 @@ evaluatorConfig: {imageUri: b, containerCommand: evaluate}
 )"),
               R"(
     command: "run" args: ["--x", "--job-dir={trial.dir}"] image: "a"
+    code_in_image: true
     convention: "ai-platform" arg_style: EQUALS working_dir: "/project"
     output_uri: "/project/out" output_layout: FLAT chief_name: "master"
     worker_pools { role: WORKER count: 1 }

@@ -152,11 +152,7 @@ TEST(Errors, OfValues) {
 TEST(Errors, WhatIsNotSupportedYetIsRefusedByName) {
   std::vector<Case> cases = {
       {"algorithm: POPULATION_BASED_TRAINING",
-       "'POPULATION_BASED_TRAINING' is not supported yet"},
-      {WithJob("executor: slurm"),
-       "3:13: error: executor 'slurm' is not supported yet"},
-      {WithJob("executor: {type: slurm, partition: gpu}"),
-       "executor 'slurm' is not supported yet"}};
+       "'POPULATION_BASED_TRAINING' is not supported yet"}};
   for (const std::string key :
        {"metrics", "metricConstraints", "parameterConstraints", "warmStart",
         "resumePreviousJobId"}) {

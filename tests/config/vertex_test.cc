@@ -82,7 +82,7 @@ TEST(Vertex, ACustomJobsPoolsArePositional) {
     {replica_count: 1, container_spec: {image_uri: a, command: [run], args: [y]}}])";
   for (const std::string& text : {pools, "job_spec: {" + pools + "}"}) {
     ExpectProto(JobOf(text), R"(
-      command: "run" args: "x" image: "a" convention: "vertex"
+      command: "run" args: "x" image: "a" code_in_image: true convention: "vertex"
       arg_style: EQUALS working_dir: "/project"
       worker_pools { role: WORKER count: 1 }
       worker_pools { role: EVALUATOR count: 1 args: "y" })");

@@ -129,6 +129,7 @@ class AiPlatform {
     config.Ignore({"diskConfig", "tpuTfVersion"});
     if (index == 0) {
       pool.command = Newer(pool.command, ModuleCommand(module_));
+      pool.has_code_in_image = !module_;
       // The other replicas have the master's, unless they have their own.
       args_ = Newer(pool.args, args_);
     }

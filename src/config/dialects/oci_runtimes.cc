@@ -117,7 +117,9 @@ class Runtime {
   }
 
   void Container() {
-    translation_.Put("job.image", Require(spec_, "image"));
+    const Value image = Require(spec_, "image");
+    translation_.Put("job.image", image);
+    translation_.PutCodeInImage(image);
     translation_.Put("job.replicas", spec_.Take("replicas"));
     PutSource(spec_.TakeText("scriptPathURI"), /*keeps_name=*/true);
     spec_.Ignore({"imageDigest", "imageSignatureId"});

@@ -64,6 +64,7 @@ void PutPools(const Pool& chief, const std::vector<Pool>& others,
   translation.Put("job.resources.machineType", MachineOf(chief));
   translation.Put("job.resources.gpus", GpusOf(chief));
   translation.Put("job.image", chief.image);
+  if (chief.has_code_in_image) translation.PutCodeInImage(chief.image);
   translation.Put("job.command", chief.command);
   translation.Put("job.args", chief.args);
   translation.Put("job.env", chief.env);

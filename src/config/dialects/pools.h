@@ -19,6 +19,8 @@ struct Pool {
   Value accelerator_type;
   Value accelerator_count;
   Value image;
+  // Whether the image has the code, rather than only an environment for it.
+  bool has_code_in_image = false;
   Value command;
   Value args;
   // A map.

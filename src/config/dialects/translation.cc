@@ -102,6 +102,16 @@ void AppendToEveryReplica(const Node& argument, Node& job) {
   }
 }
 
+void SettleCodeInImage(const Node& image, Node& job) {
+  for (const char* key :
+       {"codeInImage", "source", "function", "entrypoint", "workingDir"}) {
+    if (job.FindValue(key)) return;
+  }
+  const Node* command = job.FindValue("command");
+  if (!job.FindValue("image") || (command && !command->translated)) return;
+  job.Set("codeInImage", Imply(image, "true"));
+}
+
 // The translated scalars in which a template has left something to fill in.
 // Shells and variables have dollar signs of their own.
 void FindUnfilled(const Node& node, bool only_flags,
@@ -181,6 +191,7 @@ void Translation::Run(Node& root) {
 void Translation::Finish(Node& root) {
   if (Node* job = JobOf(root)) {
     SettlePackages(*job, diagnostics_);
+    if (image_with_code_) SettleCodeInImage(*image_with_code_, *job);
     if (last_argument_) AppendToEveryReplica(*last_argument_, *job);
     // A function and an entrypoint imply theirs, as no other job does.
     if (!std::ranges::all_of(job->children, &Node::is_null) &&

@@ -35,6 +35,8 @@ class Translation {
   void PutName(Value name);
   // Under `uri` itself, as the platforms have it.
   void PutOutputUri(Value uri);
+  // Says that `image` has the code, unless the job comes to name other code.
+  void PutCodeInImage(Value image) { image_with_code_ = std::move(image); }
   // Follows the arguments of every replica, wherever those come from.
   void PutLastArgument(Node argument) { last_argument_ = std::move(argument); }
 
@@ -47,6 +49,7 @@ class Translation {
   const Dialect& dialect_;
   Diagnostics& diagnostics_;
   Node translated_ = {.kind = Node::Kind::kMap};
+  Value image_with_code_;
   Value last_argument_;
   std::vector<std::pair<Position, std::string>> ignored_;
 };

@@ -136,6 +136,7 @@ class JobSpec {
     }
     if (container.exists()) {
       pool.image = container.TakeText("imageUri");
+      pool.has_code_in_image = true;
       pool.command = container.TakeList("command");
     } else {
       pool.image = package.TakeText("executorImageUri");
