@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextvars
 from typing import TYPE_CHECKING, SupportsIndex
 
-from kriger import _launched, _values
+from kriger import _launched, _measurements, _values
 from kriger._errors import FailedPreconditionError
 
 if TYPE_CHECKING:
@@ -32,7 +32,8 @@ def report(metrics: _values.Metrics, step: SupportsIndex | None = None) -> bool:
     if (trial := _current_trial()) is not None:
         return trial.report(metrics, step)
     if (launched := _launched.from_environment()) is not None:
-        values, number = _values.metric_values(metrics), _values.step_value(step)
+        values = _measurements.metric_values(metrics)
+        number = _measurements.step_value(step)
         return bool(values) and launched.report(values, number)
     return False
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from types import TracebackType
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from kriger import _errors, _following, _fork, _protos, _report, _values
+from kriger import _errors, _following, _fork, _measurements, _protos, _report, _values
 from kriger._artifacts import Artifact, Listing
 from kriger._connection import Connection
 from kriger._leases import Lease
@@ -338,9 +338,9 @@ def measurement(
     metrics: _values.Metrics, step: SupportsIndex | None
 ) -> dict[str, object]:
     """The fields of a Measurement."""
-    fields: dict[str, object] = {"metrics": _values.metric_values(metrics)}
+    fields: dict[str, object] = {"metrics": _measurements.metric_values(metrics)}
     if step is not None:
-        fields["step"] = _values.step_value(step)
+        fields["step"] = _measurements.step_value(step)
     return fields
 
 

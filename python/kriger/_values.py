@@ -2,64 +2,20 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import enum
 import json
-import operator
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, SupportsFloat, SupportsIndex
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
-from kriger._errors import InvalidArgumentError
+from kriger._measurements import INT64
 from kriger._protos import Message
 
 if TYPE_CHECKING:
     from pathlib import Path
 
 Metrics = Mapping[str, SupportsFloat]
-
-_INT64 = range(-(2**63), 2**63)
-
-
-def metric_values(metrics: Metrics) -> dict[str, float]:
-    if not hasattr(metrics, "items"):
-        raise TypeError(
-            "metrics are a mapping of names to numbers, such as {'loss': 0.31}, "
-            f"not {type(metrics).__name__}"
-        )
-    values = {}
-    for name, value in metrics.items():
-        if not isinstance(name, str):
-            raise TypeError(f"a metric's name is a string, not {name!r}")
-        if not name:
-            raise InvalidArgumentError("a metric's name is empty")
-        values[name] = value if type(value) is float else _number(name, value)
-    return values
-
-
-def _number(name: str, value: Any) -> float:
-    with contextlib.suppress(TypeError, ValueError, RuntimeError):
-        # float() warns of a tensor with a gradient, and refuses shape (1,).
-        scalar = value.item() if hasattr(value, "item") else value
-        if not isinstance(scalar, (str, bytes)):
-            return float(scalar)
-    raise TypeError(f"the metric {name!r} must be one number, not {value!r:.80}")
-
-
-def step_value(step: SupportsIndex | None) -> int | None:
-    if step is None:
-        return None
-    try:
-        number = operator.index(step)
-    except TypeError:
-        # Some trainers count epochs as 1.0, 2.0, and so on.
-        if not (isinstance(step, SupportsFloat) and float(step).is_integer()):
-            raise TypeError(f"a step is a whole number, not {step!r}") from None
-        number = int(float(step))
-    if number not in _INT64:
-        raise InvalidArgumentError(f"the step {number} does not fit in 64 bits")
-    return number
 
 
 def to_json(value: object) -> str:
@@ -102,7 +58,7 @@ def write_params(params: Mapping[str, object], target: Message) -> None:
         value = _plain(given)
         if isinstance(value, bool):
             target[name].bool_value = value
-        elif isinstance(value, int) and value in _INT64:
+        elif isinstance(value, int) and value in INT64:
             target[name].int_value = value
         elif isinstance(value, (int, float)):
             target[name].double_value = float(value)

@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
-#include <cmath>
 #include <cstdio>
 #include <memory>
 #include <mutex>
@@ -14,16 +12,16 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
-#include "base/numbers.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "client/address.h"
 #include "client/channel.h"
-#include "client/json.h"
 #include "client/methods.h"
 #include "client/requests.h"
 #include "os/entropy.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/report_file.h"
 
 namespace kriger {
 namespace {
@@ -41,7 +39,7 @@ struct Destination {
     return {.trial = get("KRIGER_TRIAL_NAME"),
             .address = get("KRIGER_REPORT_ADDRESS"),
             .token = get("KRIGER_REPORT_TOKEN"),
-            .file = get("KRIGER_REPORT_FILE")};
+            .file = get(os::kReportFileVariable)};
   }
   bool operator==(const Destination&) const = default;
 
@@ -116,33 +114,6 @@ off_t SizeOf(const std::string& path) {
   return stat(path.c_str(), &file) == 0 ? file.st_size : 0;
 }
 
-// Whether a full disk has cut the file's last line short.
-bool EndsMidLine(const std::string& path) {
-  const off_t size = SizeOf(path);
-  return size > 0 && os::ReadFile(path, size - 1, 1).value_or("\n") != "\n";
-}
-
-absl::Status AppendToFile(const std::string& path,
-                          const v1::ReportMetricRequest& request) {
-  client::JsonObject metrics;
-  for (const auto& [name, value] :
-       Metrics(request.metrics().begin(), request.metrics().end())) {
-    metrics.Add(name, std::isfinite(value)
-                          ? client::JsonNumber(value)
-                          : client::JsonString(FormatNumber(value)));
-  }
-  client::JsonObject line;
-  line.Add("requestId", client::JsonString(request.request_id()));
-  if (request.has_step()) line.Add("step", request.step());
-  line.Add("metrics", metrics.Text());
-  ASSIGN_OR_RETURN(const os::Descriptor file,
-                   os::Open(path, O_WRONLY | O_APPEND | O_CREAT));
-  // One write, so that the lines of several processes do not mix.
-  return os::WriteAll(
-      file.get(),
-      absl::StrCat(EndsMidLine(path) ? "\n" : "", line.Text(), "\n"), path);
-}
-
 void WarnOnce(const absl::Status& status) {
   static std::atomic<bool> warned = false;
   if (status.ok() || warned.exchange(true)) return;
@@ -163,7 +134,7 @@ bool Report(const Metrics& metrics, std::optional<int64_t> step) {
   client::SetMeasurement(metrics, step, request);
 
   // Without steps the order is all there is, so none may overtake the file's.
-  if (step || SizeOf(destination.file) == 0) {
+  if (!destination.address.empty() && (step || SizeOf(destination.file) == 0)) {
     static Sender& sender = *new Sender();
     const absl::StatusOr<bool> stop = sender.Send(destination, request);
     if (stop.ok()) return *stop;
@@ -172,8 +143,10 @@ bool Report(const Metrics& metrics, std::optional<int64_t> step) {
       return false;
     }
   }
-  WarnOnce(AppendToFile(destination.file, request));
-  return false;
+  const absl::StatusOr<bool> stop =
+      os::FileReport(destination.file, {request.request_id(), step, metrics});
+  WarnOnce(stop.status());
+  return stop.value_or(false);
 }
 
 }  // namespace kriger

@@ -53,27 +53,28 @@ absl::StatusOr<internal::Launch> AttemptFolder::ReadLaunch() const {
   return launch;
 }
 
-absl::Status AttemptFolder::TakeClaim(const Claim& claim) const {
+absl::Status AttemptFolder::TakeClaim(const Claim& claim, int replica) const {
   const std::string target = absl::StrCat(
       claim.process.pid, " ", claim.process.start_time, " ", claim.boot_id);
-  if (symlink(target.c_str(), claim_file().c_str()) == 0) {
+  if (symlink(target.c_str(), claim_file(replica).c_str()) == 0) {
     return absl::OkStatus();
   }
   const absl::Status error = os::ErrnoError("claim", path_);
   // NFS may repeat a request that succeeded, and report that it failed.
-  const std::optional<Claim> holder = ReadClaim().value_or(std::nullopt);
+  const std::optional<Claim> holder = ReadClaim(replica).value_or(std::nullopt);
   const bool ours = holder && holder->process == claim.process &&
                     holder->boot_id == claim.boot_id;
   return ours ? absl::OkStatus() : error;
 }
 
-absl::StatusOr<std::optional<Claim>> AttemptFolder::ReadClaim() const {
+absl::StatusOr<std::optional<Claim>> AttemptFolder::ReadClaim(
+    int replica) const {
   std::array<char, 256> target;
   const ssize_t size =
-      readlink(claim_file().c_str(), target.data(), target.size());
+      readlink(claim_file(replica).c_str(), target.data(), target.size());
   if (size < 0) {
     if (errno == ENOENT) return std::optional<Claim>();
-    return os::ErrnoError("read", claim_file());
+    return os::ErrnoError("read", claim_file(replica));
   }
   const std::vector<std::string> words =
       absl::StrSplit(absl::string_view(target.data(), size), ' ');

@@ -2,13 +2,17 @@
 //
 //   launch     the Launch, written before the supervisor starts
 //   claim      a symbolic link that names the one supervisor of the attempt
+//   claim-N    the same for replica N, where each has a supervisor
 //   stop-MS    a StopOrder with a delay of MS milliseconds
 //   notes/     small files that are replaced whole, and relayed both ways where
 //              the folder is not shared; each has one writer
 //   journal    see journal.h
 //   outcome    the Exit that stands if the supervisor dies during the upload
 //   metrics/   the files that the trial reports through
-//   replicas/  the same for replicas other than the chief; nobody reads them
+//   bin/       the trial's `kriger` program, where none may be installed
+//   replicas/  for each replica N other than the chief, a folder N with the
+//              same, whose reports nobody reads. Where supervisors share this
+//              folder, it also has that replica's journal, log and Pulse
 //
 // The claim and the orders have no contents, so they are atomic even over NFS,
 // and most file systems take them when full.
@@ -63,6 +67,10 @@ class AttemptFolder {
   std::string outcome() const { return path_ + "/outcome"; }
   std::string metrics() const { return path_ + "/metrics"; }
   std::string replicas() const { return path_ + "/replicas"; }
+  std::string replica(int number) const {
+    return replicas() + "/" + std::to_string(number);
+  }
+  std::string replica_log(int number) const { return replica(number) + "/log"; }
   std::string notes() const { return path_ + "/notes"; }
   std::string note(const std::string& name) const {
     return notes() + "/" + name;
@@ -73,9 +81,9 @@ class AttemptFolder {
   absl::StatusOr<internal::Launch> ReadLaunch() const;
 
   // ALREADY_EXISTS for all but the first caller.
-  absl::Status TakeClaim(const Claim& claim) const;
+  absl::Status TakeClaim(const Claim& claim, int replica = 0) const;
   // Nothing if the attempt is unclaimed.
-  absl::StatusOr<std::optional<Claim>> ReadClaim() const;
+  absl::StatusOr<std::optional<Claim>> ReadClaim(int replica = 0) const;
 
   absl::Status OrderStop(absl::Duration delay) const;
   // The orders' delays. Each counts from when it is first seen, so that no two
@@ -92,7 +100,10 @@ class AttemptFolder {
 
  private:
   std::string launch_file() const { return path_ + "/launch"; }
-  std::string claim_file() const { return path_ + "/claim"; }
+  std::string claim_file(int replica) const {
+    return path_ + "/claim" +
+           (replica > 0 ? "-" + std::to_string(replica) : "");
+  }
 
   std::string path_;
 };

@@ -5,6 +5,7 @@
 
 #include <utility>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "os/event_line.h"
@@ -18,7 +19,9 @@ constexpr size_t kMaxWaitingBytes = size_t{64} << 10;
 
 }  // namespace
 
-absl::Status AttemptLog::Open(const std::string& path) {
+absl::Status AttemptLog::Open(const std::string& path,
+                              const std::string& replica) {
+  replica_ = replica;
   RETURN_IF_ERROR(os::MakeDirectories(os::ParentPath(path)));
   ASSIGN_OR_RETURN(os::Descriptor file,
                    os::Open(path, O_RDWR | O_CREAT | O_APPEND, 0666));
@@ -45,7 +48,9 @@ void AttemptLog::AppendLine(absl::string_view line) {
 }
 
 void AttemptLog::Event(absl::string_view text) {
-  waiting_lines_ += os::EventLine(text);
+  waiting_lines_ += absl::StartsWith(text, replica_)
+                        ? os::EventLine(text)
+                        : os::EventLine(absl::StrCat(replica_, ": ", text));
   Flush();
 }
 
@@ -57,6 +62,14 @@ void AttemptLog::Tick(absl::Duration now) {
 void AttemptLog::Flush() {
   WriteLines();
   if (writer_) writer_->Finish();
+}
+
+void AttemptLog::SyncIfDue(absl::Duration now) {
+  if (writer_) writer_->syncer().Tick(now);
+}
+
+void AttemptLog::CatchUp() {
+  if (writer_) writer_->syncer().CatchUp();
 }
 
 void AttemptLog::WriteLines() {

@@ -15,7 +15,8 @@ namespace kriger::supervisor {
 // whole lines from the others. It discards all until it is open.
 class AttemptLog {
  public:
-  absl::Status Open(const std::string& path);
+  // Events are marked with the `replica`'s name, unless that is empty.
+  absl::Status Open(const std::string& path, const std::string& replica = "");
 
   void Append(absl::string_view output);
 
@@ -30,12 +31,17 @@ class AttemptLog {
   // Writes all that is held. It may be repeated.
   void Flush();
 
+  // As in Syncer.
+  void SyncIfDue(absl::Duration now);
+  void CatchUp();
+
   bool out_of_room() const { return writer_ && writer_->out_of_room(); }
 
  private:
   void WriteLines();
 
   std::optional<LogWriter> writer_;
+  std::string replica_;
   bool mid_line_ = false;
   std::string waiting_lines_;
   absl::Duration lines_due_;

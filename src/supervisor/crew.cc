@@ -16,11 +16,9 @@ namespace {
 
 using internal::Exit;
 
-constexpr absl::Duration kDefaultGracePeriod = absl::Seconds(10);
-// For what outlives the command to end by itself, as `tee` does.
-constexpr absl::Duration kLinger = absl::Milliseconds(500);
-// A shutdown sends TERM to everything, and the command may get it first.
-constexpr absl::Duration kShutdownSkew = absl::Milliseconds(200);
+// A shutdown or a preemption sends TERM to everything, and the command may get
+// it first.
+constexpr absl::Duration kShutdownSkew = absl::Milliseconds(300);
 constexpr size_t kQuotedLines = 30;
 
 bool EndedByTerm(int status) {
@@ -53,8 +51,9 @@ std::string Explain(const Exit& interruption, const internal::Launch& launch) {
 }  // namespace
 
 Crew Crew::ForTrial(std::vector<Member> members, MetricSources sources,
-                    Attempt& attempt) {
-  return {std::move(members), std::move(sources), /*is_trial=*/true, attempt};
+                    Peers* peers, Attempt& attempt) {
+  return {std::move(members), std::move(sources), /*is_trial=*/true, peers,
+          attempt};
 }
 
 Crew Crew::ForStep(const internal::Step& step, Attempt& attempt) {
@@ -62,21 +61,21 @@ Crew Crew::ForStep(const internal::Step& step, Attempt& attempt) {
       .arguments = {step.command().begin(), step.command().end()},
       .environment = attempt.EnvironmentWith(step.environment())};
   if (!step.working_dir().empty()) command.working_dir = step.working_dir();
-  return {{Member{.command = std::move(command)}},
+  return {{Member{.name = attempt.label(), .command = std::move(command)}},
           {},
           /*is_trial=*/false,
+          /*peers=*/nullptr,
           attempt};
 }
 
 Crew::Crew(std::vector<Member> members, MetricSources sources, bool is_trial,
-           Attempt& attempt)
+           Peers* peers, Attempt& attempt)
     : members_(std::move(members)),
       sources_(std::move(sources)),
       is_trial_(is_trial),
+      peers_(peers),
       attempt_(attempt),
-      grace_period_(attempt.launch.has_grace_period()
-                        ? ToDuration(attempt.launch.grace_period())
-                        : kDefaultGracePeriod),
+      grace_period_(attempt.grace_period()),
       ending_logged_(members_.size()) {}
 
 absl::StatusOr<Exit> Crew::Run() {
@@ -93,10 +92,14 @@ absl::Status Crew::Start() {
   for (const auto& source : sources_) {
     source->Announce(members_[0].command.environment);
   }
+  if (is_trial_) oom_watch_.emplace();
+  std::optional<ChildrenDieFirst> precedence;
+  if (attempt_.launch.extends_environment()) precedence.emplace();
   std::vector<pid_t> leaders;
   for (const Member& member : members_) {
     const bool is_chief = leaders.empty();
-    ProcessOutput output(attempt_.log, is_chief ? "" : member.name,
+    ProcessOutput output(attempt_.log,
+                         is_chief ? attempt_.label() : member.name,
                          is_chief ? &sources_ : nullptr);
     const absl::StatusOr<pid_t> pid =
         output.Spawn(member.command, /*merged=*/!is_trial_);
@@ -130,11 +133,10 @@ void Crew::AnnounceStart(const std::vector<pid_t>& leaders) {
 
 void Crew::Serve() {
   while (true) {
-    attempt_.journal.Flush().IgnoreError();  // It is tried again at each tick.
     std::vector<int> fds;
     for (const ProcessOutput& output : outputs_) output.ListDescriptors(fds);
-    attempt_.inbox.Wait(NextDeadline(), fds);
-    tree_.Reap();
+    attempt_.Wait(NextDeadline(), fds);
+    Reap();
     if (tree_.empty() && outputs_.size() == 1) break;
     Collect();
     Enforce();
@@ -149,9 +151,18 @@ absl::Duration Crew::NextDeadline() const {
   if (kill_at_ != kNever) return kill_at_;
   // The ticks start fast, so that the sources see short-lived processes too.
   const absl::Duration now = os::Uptime();
-  const absl::Duration tick = std::max(kFastTick, (now - started_at_) / 8);
+  const absl::Duration tick =
+      peers_ != nullptr ? kFastTick
+                        : std::max(kFastTick, (now - started_at_) / 8);
   return std::min(
       {now + tick, terminate_at_, timeout_at_, attempt_.inbox.stop_at()});
+}
+
+void Crew::Reap() {
+  tree_.Reap();
+  if (!tree_.status(0) || chief_ended_at_ != kNever) return;
+  chief_ended_at_ = os::Uptime();
+  if (peers_ != nullptr) peers_->SayCommandEnded();
 }
 
 void Crew::Collect() {
@@ -159,16 +170,21 @@ void Crew::Collect() {
   const absl::Duration now = os::Uptime();
   attempt_.log.Tick(now);
   for (const auto& source : sources_) source->Collect(now);
+  if (oom_watch_) oom_watch_->Tick(now);
+  if (peers_ != nullptr) peers_->Tick();
 }
 
 // Sends the signals that are due.
 void Crew::Enforce() {
-  tree_.Reap();
+  Reap();
   if (outputs_.size() > 1) LogEndings();
   if (kill_at_ == kNever) {
     return tree_.status(0) ? WindDown() : WatchWhileChiefRuns();
   }
-  if (os::Uptime() < kill_at_ || tree_.empty()) return;
+  if (os::Uptime() < std::min(kill_at_, attempt_.inbox.kill_at()) ||
+      tree_.empty()) {
+    return;
+  }
   if (!std::exchange(has_killed_, true)) {
     attempt_.log.Event("killing what has outlasted the grace period");
   }
@@ -178,7 +194,13 @@ void Crew::Enforce() {
 
 void Crew::WatchWhileChiefRuns() {
   interruption_ = attempt_.inbox.Interruption(timeout_at_);
-  if (interruption_) return Terminate(Explain(*interruption_, attempt_.launch));
+  if (interruption_) {
+    Terminate(Explain(*interruption_, attempt_.launch));
+    if (peers_ != nullptr) peers_->SayInterrupted(*interruption_);
+    return;
+  }
+  if (peers_ != nullptr) interruption_ = peers_->Summons();
+  if (interruption_) return Terminate(interruption_->detail());
   for (size_t i = 1; i < members_.size(); ++i) {
     if (tree_.status(i).value_or(0) == 0) continue;
     blamed_ = i;
@@ -222,23 +244,37 @@ void Crew::LogEndings() {
   }
 }
 
+// Whether the command may have ended on a signal that the supervisor got too.
+bool Crew::WasSignalledWithUs(int status) {
+  Inbox& inbox = attempt_.inbox;
+  const absl::Duration deadline = chief_ended_at_ + kShutdownSkew;
+  // A command that saves its state on TERM may exit with any code. Only where
+  // jobs are preempted is that worth delaying every trial for.
+  if (EndedByTerm(status) ||
+      (is_trial_ && attempt_.launch.extends_environment())) {
+    while (!inbox.signalled() && os::Uptime() < deadline) {
+      attempt_.Wait(deadline);
+    }
+  }
+  inbox.Wait(absl::ZeroDuration());
+  return status == 0 ? inbox.signalled_at() <= deadline : inbox.signalled();
+}
+
 Exit Crew::Verdict() {
   const int status = tree_.status(blamed_).value_or(0);
   if (interruption_) return WithStatus(*interruption_, status);
-  if (status == 0) return WithStatus({}, status);
-  Inbox& inbox = attempt_.inbox;
-  if (EndedByTerm(status)) {
-    const absl::Duration deadline = os::Uptime() + kShutdownSkew;
-    while (!inbox.signalled() && os::Uptime() < deadline) inbox.Wait(deadline);
+  if (WasSignalledWithUs(status)) {
+    return WithStatus(attempt_.inbox.Lost(), status);
   }
-  if (inbox.signalled()) return WithStatus(inbox.Lost(), status);
   Exit exit = WithStatus({}, status);
-  std::string detail = last_words().MostTellingLine();
-  if (blamed_ > 0) {
-    detail = absl::StrCat(members_[blamed_].name, " failed",
-                          detail.empty() ? "" : ": ", detail);
+  if (status == 0) return exit;
+  const std::string words = last_words().MostTellingLine();
+  exit.set_detail(blamed_ > 0 ? ReplicaFailed(members_[blamed_].name, words)
+                              : words);
+  if (oom_watch_ && oom_watch_->Explains(exit, last_words())) {
+    exit.set_cause(Exit::OUT_OF_MEMORY);
+    attempt_.log.Event("the kernel killed a process for want of memory");
   }
-  exit.set_detail(std::move(detail));
   return exit;
 }
 

@@ -11,6 +11,8 @@
 #include "kriger/internal/attempt.pb.h"
 #include "os/spawn.h"
 #include "supervisor/attempt.h"
+#include "supervisor/oom_watch.h"
+#include "supervisor/peers.h"
 #include "supervisor/process_output.h"
 #include "supervisor/process_tree.h"
 
@@ -27,12 +29,13 @@ struct Member {
 };
 
 // Commands that start and end together: a trial's replicas, or a lone one. The
-// first is the chief. Times are readings of os::Uptime.
+// first is their chief. Times are readings of os::Uptime.
 class Crew {
  public:
-  // Runs the trial itself, with its time-out and its metrics.
+  // Runs the trial itself, with its time-out and its metrics. `peers` is null
+  // unless the one member is a replica whose fellows run elsewhere.
   static Crew ForTrial(std::vector<Member> members, MetricSources sources,
-                       Attempt& attempt);
+                       Peers* peers, Attempt& attempt);
   static Crew ForStep(const internal::Step& step, Attempt& attempt);
 
   // Starts all members, and serves them until none of their processes is left.
@@ -44,32 +47,37 @@ class Crew {
 
  private:
   Crew(std::vector<Member> members, MetricSources sources, bool is_trial,
-       Attempt& attempt);
+       Peers* peers, Attempt& attempt);
 
   absl::Status Start();
   void AnnounceStart(const std::vector<pid_t>& leaders);
   void Serve();
   absl::Duration NextDeadline() const;
+  void Reap();
   void Collect();
   void Enforce();
   void WatchWhileChiefRuns();
   void WindDown();
   void Terminate(const std::string& why);
   void LogEndings();
+  bool WasSignalledWithUs(int status);
   internal::Exit Verdict();
 
   std::vector<Member> members_;
   const MetricSources sources_;
   const bool is_trial_;
+  Peers* const peers_;
   Attempt& attempt_;
   const absl::Duration grace_period_;
   ProcessTree tree_;
+  std::optional<OomWatch> oom_watch_;
   // One for each member that has started.
   std::vector<ProcessOutput> outputs_;
   std::vector<bool> ending_logged_;
 
   absl::Duration started_at_;
   absl::Duration timeout_at_ = kNever;
+  absl::Duration chief_ended_at_ = kNever;
   // Set once the chief has ended by itself.
   absl::Duration terminate_at_ = kNever;
   // Set once TERM has been sent.

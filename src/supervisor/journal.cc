@@ -91,11 +91,13 @@ void JournalWriter::Add(internal::JournalEntry entry) {
 absl::Status JournalWriter::Flush() {
   if (!file_.valid()) {
     ASSIGN_OR_RETURN(file_, os::Open(path_, O_WRONLY | O_CREAT | O_APPEND));
+    syncer_ = Syncer(file_.get());
   }
   while (!held_.empty()) {
     const ssize_t written = write(file_.get(), held_.data(), held_.size());
     if (written <= 0) return os::ErrnoError("write", path_);
     held_.erase(0, written);
+    syncer_.NoteWrite();
   }
   return absl::OkStatus();
 }

@@ -16,6 +16,7 @@
 #include "absl/status/statusor.h"
 #include "kriger/internal/attempt.pb.h"
 #include "os/files.h"
+#include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
 
@@ -32,9 +33,12 @@ class JournalWriter {
   // Makes what has been written survive a power cut.
   void Sync();
 
+  Syncer& syncer() { return syncer_; }
+
  private:
   std::string path_;
   os::Descriptor file_;
+  Syncer syncer_;
   std::string held_;
   int64_t sequence_ = 0;
 };

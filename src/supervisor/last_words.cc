@@ -103,4 +103,11 @@ std::string LastWords::LastLines(size_t count) const {
   return text;
 }
 
+bool LastWords::Mention(std::initializer_list<absl::string_view> words) const {
+  const std::string text = absl::AsciiStrToLower(ends_[0] + "\n" + ends_[1]);
+  return std::ranges::any_of(words, [&text](absl::string_view word) {
+    return absl::StrContains(text, word);
+  });
+}
+
 }  // namespace kriger::supervisor

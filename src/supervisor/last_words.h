@@ -2,6 +2,7 @@
 #define KRIGER_SUPERVISOR_LAST_WORDS_H_
 
 #include <array>
+#include <initializer_list>
 #include <string>
 
 #include "absl/strings/string_view.h"
@@ -21,6 +22,9 @@ class LastWords {
 
   // The last lines of standard output, as a terminal would show them.
   std::string LastLines(size_t count) const;
+
+  // Whether any of these, given in small letters, is near the end in any case.
+  bool Mention(std::initializer_list<absl::string_view> words) const;
 
  private:
   std::array<std::string, 2> ends_;

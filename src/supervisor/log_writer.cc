@@ -56,6 +56,7 @@ size_t LogWriter::Write(absl::string_view bytes) {
     out_of_room_ = count < 0 && (errno == ENOSPC || errno == EDQUOT);
     if (count <= 0) break;
     done += count;
+    syncer_.NoteWrite();
   }
   written_ += done;
   return done;

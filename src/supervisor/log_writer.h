@@ -8,6 +8,7 @@
 #include "absl/strings/string_view.h"
 #include "absl/time/time.h"
 #include "os/files.h"
+#include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
 
@@ -41,12 +42,15 @@ class LogWriter {
   // Whether the last write failed for lack of room.
   bool out_of_room() const { return out_of_room_; }
 
+  Syncer& syncer() { return syncer_; }
+
  private:
   void KeepLast(size_t bytes);
   void WriteHeld();
   size_t Write(absl::string_view bytes);
 
   os::Descriptor file_;
+  Syncer syncer_{file_.get()};
   LogLimits limits_;
   std::string held_;
   // Bytes dropped just before `held_`.

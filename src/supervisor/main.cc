@@ -4,22 +4,53 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
+#include "absl/strings/numbers.h"
 #include "base/status_macros.h"
 #include "os/files.h"
 #include "supervisor/attempt_folder.h"
 #include "supervisor/inbox.h"
+#include "supervisor/report_command.h"
 #include "supervisor/supervisor.h"
 
 namespace kriger::supervisor {
 namespace {
 
 constexpr char kUsage[] =
-    "usage: kriger-supervisor [--detach] ATTEMPT_FOLDER\n"
+    "usage: kriger-supervisor [--detach] [--replica N] [--host ADDRESS] "
+    "ATTEMPT_FOLDER\n"
     "Runs one attempt of a trial. Kriger starts this program itself.\n";
+
+struct Options {
+  bool detach = false;
+  Post post;
+  std::string folder;
+};
+
+std::optional<Options> Parse(const std::vector<std::string>& words) {
+  if (words.empty() || words.back().starts_with('-')) return std::nullopt;
+  Options options{.folder = words.back()};
+  for (size_t i = 0; i + 1 < words.size(); ++i) {
+    const bool has_value = i + 2 < words.size();
+    if (words[i] == "--detach") {
+      options.detach = true;
+    } else if (words[i] == "--host" && has_value) {
+      options.post.host = words[++i];
+    } else if (words[i] != "--replica" || !has_value ||
+               !absl::SimpleAtoi(words[++i], &options.post.replica)) {
+      return std::nullopt;
+    }
+  }
+  if (options.post.replica < 0 ||
+      options.post.host.find_first_of(" \n") != std::string::npos) {
+    return std::nullopt;
+  }
+  return options;
+}
 
 // Continues in a child with a session of its own.
 absl::Status LeaveParent() {
@@ -40,16 +71,17 @@ absl::Status CloseStreams() {
   return absl::OkStatus();
 }
 
-absl::Status Run(const std::string& path, bool detach) {
+absl::Status Run(const Options& options) {
   ASSIGN_OR_RETURN(const std::string here, os::CurrentDirectory());
-  const AttemptFolder folder(os::ResolvePath(here, path));
+  const AttemptFolder folder(os::ResolvePath(here, options.folder));
   Inbox::BlockSignals();
-  if (detach) RETURN_IF_ERROR(LeaveParent());
-  const absl::Status claimed = folder.TakeClaim(Claim::OfThisProcess());
+  if (options.detach) RETURN_IF_ERROR(LeaveParent());
+  const absl::Status claimed =
+      folder.TakeClaim(Claim::OfThisProcess(), options.post.replica);
   if (absl::IsAlreadyExists(claimed)) return absl::OkStatus();
   RETURN_IF_ERROR(claimed);
-  if (detach) RETURN_IF_ERROR(CloseStreams());
-  Supervise(folder);
+  if (options.detach) RETURN_IF_ERROR(CloseStreams());
+  Supervise(folder, options.post);
   return absl::OkStatus();
 }
 
@@ -58,12 +90,15 @@ absl::Status Run(const std::string& path, bool detach) {
 
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
-  const bool detach = !words.empty() && words[0] == "--detach";
-  if (words.size() != (detach ? 2U : 1U) || words.back().starts_with('-')) {
+  if (kriger::supervisor::IsCalledAsKriger(argv[0])) {
+    return kriger::supervisor::RunAsKriger(words);
+  }
+  const auto options = kriger::supervisor::Parse(words);
+  if (!options) {
     std::fputs(kriger::supervisor::kUsage, stderr);
     return 2;
   }
-  const absl::Status status = kriger::supervisor::Run(words.back(), detach);
+  const absl::Status status = kriger::supervisor::Run(*options);
   if (status.ok()) return 0;
   std::fprintf(stderr, "%s\n", std::string(status.message()).c_str());
   return 1;

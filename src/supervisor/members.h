@@ -10,7 +10,8 @@
 
 namespace kriger::supervisor {
 
-// The commands that make up the trial: one for each replica, or just one.
+// The commands that make up the trial: one for each replica that this
+// supervisor runs, or just one.
 absl::StatusOr<std::vector<Member>> MembersOf(const Attempt& attempt,
                                               Ports& ports);
 

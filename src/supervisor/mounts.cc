@@ -78,16 +78,15 @@ Words MountOptions(const Mounts& mounts) {
   return words;
 }
 
-// Where `path` appears, by the mount that holds it most closely.
-std::string Inside(const std::string& path, const Mounts& mounts) {
-  std::string inside = path;
-  size_t closest = 0;
-  for (const auto& [target, source] : mounts) {
-    if (!os::IsWithin(path, source) || source.size() <= closest) continue;
-    closest = source.size();
-    inside = target + path.substr(source.size());
+Mounts MountsOf(const internal::Launch& launch) {
+  Mounts mounts;
+  for (const internal::Binding& mount : launch.mounts()) {
+    // In an image, the target is a link by now.
+    const std::string target =
+        launch.is_in_image() ? mount.target() : os::RealPath(mount.target());
+    mounts[target] = os::ResolvePath("/", mount.source());
   }
-  return inside;
+  return mounts;
 }
 
 // Whether the program may be one that only the mounts show.
@@ -102,12 +101,21 @@ bool MayRunFromMount(const os::Command& command, const Mounts& mounts) {
 
 }  // namespace
 
+std::string MountedPath(const internal::Launch& launch,
+                        const std::string& path) {
+  std::string inside = path;
+  size_t closest = 0;
+  for (const auto& [target, source] : MountsOf(launch)) {
+    if (!os::IsWithin(path, source) || source.size() <= closest) continue;
+    closest = source.size();
+    inside = target + path.substr(source.size());
+  }
+  return inside;
+}
+
 absl::StatusOr<os::Command> WithMounts(const internal::Launch& launch,
                                        const os::Command& command) {
-  Mounts mounts;
-  for (const internal::Binding& mount : launch.mounts()) {
-    mounts[os::RealPath(mount.target())] = os::ResolvePath("/", mount.source());
-  }
+  const Mounts mounts = MountsOf(launch);
   // The faults that bubblewrap would report as an ordinary exit.
   if (command.arguments.empty() || !MayRunFromMount(command, mounts)) {
     RETURN_IF_ERROR(os::CheckRunnable(command));
@@ -122,7 +130,7 @@ absl::StatusOr<os::Command> WithMounts(const internal::Launch& launch,
 
   os::Command wrapped{{*bwrap}, command.environment};
   Add(MountOptions(mounts), wrapped.arguments);
-  Add({"--chdir", Inside(command.working_dir, mounts), "--"},
+  Add({"--chdir", MountedPath(launch, command.working_dir), "--"},
       wrapped.arguments);
   os::Command trial_run = wrapped;
   Add({"/bin/sh", "-c", ":"}, trial_run.arguments);

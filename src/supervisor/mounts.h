@@ -1,6 +1,8 @@
 #ifndef KRIGER_SUPERVISOR_MOUNTS_H_
 #define KRIGER_SUPERVISOR_MOUNTS_H_
 
+#include <string>
+
 #include "absl/status/statusor.h"
 #include "kriger/internal/attempt.pb.h"
 #include "os/spawn.h"
@@ -11,6 +13,10 @@ namespace kriger::supervisor {
 // and changes nothing else that it sees. An error says why that cannot work.
 absl::StatusOr<os::Command> WithMounts(const internal::Launch& launch,
                                        const os::Command& command);
+
+// Where `path` appears, by the mount that holds it most closely.
+std::string MountedPath(const internal::Launch& launch,
+                        const std::string& path);
 
 }  // namespace kriger::supervisor
 

@@ -57,6 +57,10 @@ absl::Status OutputCollector::Collect(bool succeeded) const {
   const internal::Launch& launch = attempt_.launch;
   const std::string from = os::RealPath(launch.output_dir());
   if (from == trial_dir_) return absl::OkStatus();
+  if (from == "/") {
+    return absl::FailedPreconditionError(
+        "job.outputDir is the root folder, which is not collected");
+  }
   if (!os::Exists(from)) {
     attempt_.log.Event(absl::StrCat("there is nothing to collect: ",
                                     launch.output_dir(), " does not exist"));
@@ -95,7 +99,10 @@ absl::Status Upload(Attempt& attempt) {
   const std::string uri = ToUtf8(attempt.launch.upload_uri());
   attempt.inbox.IgnoreOrders();
   const Activity activity("uploading the outputs", attempt);
-  const internal::Exit exit = RunStep(attempt.launch.upload(), attempt);
+  // Without its lease, it might overwrite what a later attempt has uploaded.
+  const std::optional<internal::Exit> lapse = attempt.inbox.Interruption();
+  const internal::Exit exit =
+      lapse ? *lapse : RunStep(attempt.launch.upload(), attempt);
   if (Succeeded(exit)) return absl::OkStatus();
   return absl::UnavailableError(
       absl::StrCat("uploading to ", uri, " failed: ", exit.detail()));

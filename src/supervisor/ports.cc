@@ -68,7 +68,11 @@ absl::StatusOr<std::string> Ports::Substitute(const std::string& text) {
        RE2::Consume(&rest, *kNext, &before, &kind, &replica);) {
     result += before;
     if (kind == "host") {
-      result += "127.0.0.1";
+      const std::string host =
+          hosts_.contains(replica) ? hosts_[replica] : "127.0.0.1";
+      const bool needs_brackets =
+          absl::StrContains(host, ':') && rest.starts_with(":{kriger.port.");
+      result += needs_brackets ? absl::StrCat("[", host, "]") : host;
     } else {
       ASSIGN_OR_RETURN(const int port, PortOf(replica));
       absl::StrAppend(&result, port);

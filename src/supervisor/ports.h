@@ -17,9 +17,17 @@ class Ports {
   // Replaces {kriger.host.N} and {kriger.port.N}.
   absl::StatusOr<std::string> Substitute(const std::string& text);
 
- private:
+  // Chooses one on this machine, unless the replica has one.
   absl::StatusOr<int> PortOf(int replica);
 
+  // Without this, a replica's host is 127.0.0.1.
+  void Set(int replica, const std::string& host, int port) {
+    hosts_[replica] = host;
+    ports_[replica] = port;
+  }
+
+ private:
+  std::map<int, std::string> hosts_;
   std::map<int, int> ports_;
   std::vector<os::Descriptor> holds_;
 };

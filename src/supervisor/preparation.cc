@@ -1,12 +1,13 @@
 #include "supervisor/preparation.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
+#include <filesystem>
 #include <functional>
 #include <string>
+#include <system_error>
 #include <vector>
 
 #include "absl/strings/numbers.h"
@@ -17,7 +18,9 @@
 #include "os/spawn.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
+#include "supervisor/network_files.h"
 #include "supervisor/survivors.h"
+#include "supervisor/turns.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -26,11 +29,11 @@ using internal::Exit;
 // Nothing means that all is well so far.
 using Failure = std::optional<Exit>;
 
-Exit Ending(Exit::Cause cause, const std::string& detail) {
-  Exit exit;
-  exit.set_cause(cause);
-  exit.set_detail(ToUtf8(detail));
-  return exit;
+// Process ids mean the same to all for which this is the same.
+std::string PidScope() {
+  std::error_code ignored;
+  return os::BootId() +
+         std::filesystem::read_symlink("/proc/self/ns/pid", ignored).string();
 }
 
 class Preparer {
@@ -43,19 +46,24 @@ class Preparer {
   Failure Run() {
     if (IsReady()) return std::nullopt;
     if (Failure failure = EarlierFailure()) return failure;
-    if (Failure failure = Lock()) return failure;
+    if (Failure failure = AwaitTurn()) return failure;
     if (IsReady()) return std::nullopt;
-    if (Failure failure = EarlierFailure()) return failure;
     if (Failure failure = EndSurvivors()) return failure;
+    if (Failure failure = EarlierFailure()) return failure;
+    if (Failure failure = attempt_.inbox.Interruption()) return failure;
     const Activity activity(preparation_.activity(), attempt_);
     Failure failure = Fill();
+    if (!turns_.IsStillOurs()) {
+      return Ending(Exit::LOST,
+                    "it was held up for so long that another trial took over " +
+                        preparation_.activity());
+    }
+    if (!failure) failure = Check(MarkReady());
     if (failure) CleanUpAfter(*failure);
-    ClearHolder().IgnoreError();
     return failure;
   }
 
  private:
-  std::string lock_path() const { return folder_ + ".lock"; }
   std::string ready_mark() const { return folder_ + ".ready"; }
   std::string failures() const { return folder_ + ".failed"; }
   std::string failure_mark() const {
@@ -66,51 +74,52 @@ class Preparer {
 
   // In this order, since Begin removes the mark before it makes the folder.
   bool IsReady() const {
+    Refresh(os::ParentPath(folder_));
     if (!os::IsDirectory(folder_) || !os::Exists(ready_mark())) return false;
     utimensat(AT_FDCWD, ready_mark().c_str(), nullptr, 0);
     return true;
   }
 
   Failure EarlierFailure() const {
+    Refresh(failures());
     const std::string detail = os::ReadFile(failure_mark()).value_or("");
     if (detail.empty()) return std::nullopt;
     return Ending(Exit::NOT_PREPARED, detail);
   }
 
-  // The lock is the kernel's, so it ends with its holder.
-  Failure Lock() {
-    if (Failure failure = Check(OpenLock())) return failure;
+  Failure AwaitTurn() {
+    const os::ProcessId self = Claim::OfThisProcess().process;
+    const std::string label =
+        absl::StrCat(attempt_.launch.attempt_id(), " ", self.pid, " ",
+                     self.start_time, " ", PidScope());
     std::optional<Activity> waiting;
-    while (flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-      if (errno != EWOULDBLOCK) return Check(os::ErrnoError("lock", folder_));
+    while (true) {
+      const absl::StatusOr<bool> taken = turns_.TryToTake(label);
+      if (!taken.ok()) return Check(taken.status());
+      if (*taken) return std::nullopt;
       if (!waiting) {
         waiting.emplace(
             "waiting for another trial to finish " + preparation_.activity(),
             attempt_);
       }
       if (Failure failure = Pause()) return failure;
+      if (IsReady()) return std::nullopt;
     }
-    return attempt_.inbox.Interruption();
-  }
-
-  absl::Status OpenLock() {
-    RETURN_IF_ERROR(os::MakeDirectories(os::ParentPath(folder_)));
-    ASSIGN_OR_RETURN(lock_,
-                     os::Open(lock_path(), O_RDWR | O_CREAT | O_APPEND, 0666));
-    return absl::OkStatus();
   }
 
   Failure Pause() {
-    attempt_.inbox.Wait(os::Uptime() + kFastTick);
+    attempt_.Wait(attempt_.inbox.is_on_network() ? kNever
+                                                 : os::Uptime() + kFastTick);
     return attempt_.inbox.Interruption();
   }
 
-  // The steps of a supervisor that was killed may still be writing.
+  // The steps of a supervisor that was killed may still be writing. Those in
+  // another container or on another host are its engine's to end.
   Failure EndSurvivors() {
     const std::vector<std::string> holder =
-        absl::StrSplit(os::ReadFile(lock_path()).value_or(""), ' ');
+        absl::StrSplit(turns_.dead_holder(), ' ');
     os::ProcessId supervisor;
-    if (holder.size() != 4 || holder[3] != os::BootId() ||
+    if (holder.size() != 4 || holder[3] != PidScope() ||
         !absl::SimpleAtoi(holder[1], &supervisor.pid) ||
         !absl::SimpleAtoi(holder[2], &supervisor.start_time)) {
       return std::nullopt;
@@ -128,17 +137,10 @@ class Preparer {
       const Exit exit = RunStep(step, attempt_);
       if (!Succeeded(exit)) return Blame(exit);
     }
-    return Check(MarkReady());
+    return std::nullopt;
   }
 
   absl::Status Begin() {
-    const Claim self = Claim::OfThisProcess();
-    RETURN_IF_ERROR(ClearHolder());
-    RETURN_IF_ERROR(os::WriteAll(
-        lock_.get(),
-        absl::StrCat(attempt_.launch.attempt_id(), " ", self.process.pid, " ",
-                     self.process.start_time, " ", self.boot_id),
-        lock_path()));
     RETURN_IF_ERROR(os::RemoveTree(ready_mark()));
     RETURN_IF_ERROR(ForceRemove(folder_));
     RETURN_IF_ERROR(os::MakeDirectories(folder_));
@@ -149,14 +151,13 @@ class Preparer {
     return absl::OkStatus();
   }
 
-  absl::Status ClearHolder() const {
-    if (ftruncate(lock_.get(), 0) == 0) return absl::OkStatus();
-    return os::ErrnoError("write", lock_path());
-  }
-
   absl::Status MarkReady() const {
     // Or else a power cut could leave a ready folder of empty files for good.
-    if (!preparation_.steps().empty()) syncfs(lock_.get());
+    if (!preparation_.steps().empty()) {
+      ASSIGN_OR_RETURN(const os::Descriptor parent,
+                       os::Open(os::ParentPath(folder_), O_RDONLY));
+      syncfs(parent.get());
+    }
     RETURN_IF_ERROR(os::Open(ready_mark(), O_WRONLY | O_CREAT, 0666).status());
     os::RemoveTree(failures()).IgnoreError();
     return absl::OkStatus();
@@ -168,7 +169,8 @@ class Preparer {
 
   // How the attempt ends after a step has ended so.
   Exit Blame(const Exit& step) const {
-    if (step.cause() == Exit::STOPPED || step.cause() == Exit::LOST) {
+    if (step.cause() == Exit::STOPPED || step.cause() == Exit::LOST ||
+        step.cause() == Exit::PREEMPTED) {
       return Ending(step.cause(), step.detail());
     }
     // An installer frees its room as it fails, so its words count too.
@@ -192,7 +194,7 @@ class Preparer {
   const internal::Preparation& preparation_;
   Attempt& attempt_;
   const std::string folder_;
-  os::Descriptor lock_;
+  Turns turns_{folder_ + ".turns"};
 };
 
 }  // namespace

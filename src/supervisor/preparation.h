@@ -1,6 +1,6 @@
 // Filling a folder once for all the attempts that need it. Beside it lie
 //
-//   FOLDER.lock     held by the attempt that fills it, and naming that attempt
+//   FOLDER.turns/   the Turns of the attempts that would fill it
 //   FOLDER.ready    it is complete; the mark's time is that of its last use
 //   FOLDER.failed/  for each round that has failed, a file that says how
 

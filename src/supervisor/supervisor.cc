@@ -3,11 +3,13 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <optional>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/folder.h"
@@ -16,8 +18,12 @@
 #include "supervisor/file_trees.h"
 #include "supervisor/fixtures.h"
 #include "supervisor/members.h"
+#include "supervisor/network_files.h"
 #include "supervisor/outputs.h"
+#include "supervisor/peers.h"
 #include "supervisor/preparation.h"
+#include "supervisor/report_command.h"
+#include "supervisor/site_launch.h"
 #include "supervisor/workspace.h"
 
 namespace kriger::supervisor {
@@ -27,22 +33,32 @@ using internal::Exit;
 
 class Supervisor {
  public:
-  explicit Supervisor(const AttemptFolder& folder) : attempt_(folder) {}
+  Supervisor(const AttemptFolder& folder, const Post& post,
+             const absl::StatusOr<internal::Launch>& launch)
+      : attempt_(folder, post, launch.value_or(internal::Launch())),
+        launch_status_(launch.status()) {}
 
   void Run() {
     Exit exit = RunAttempt();
     if (!has_run_) LogWhyNotStarted(exit);
+    if (peers_) exit = peers_->Conclude(exit);
     fixtures_.Remove();
-    HandleOutputs(exit);
+    if (!attempt_.is_guest()) HandleOutputs(exit);
+    if (peers_) peers_->Leave();
     RecordExit(exit);
   }
 
  private:
   Exit RunAttempt() {
     if (const absl::Status status = Open(); !status.ok()) {
+      // Only the chief's journal is sure to be read.
+      if (!attempt_.is_chief()) {
+        std::fprintf(stderr, "%s\n", std::string(status.message()).c_str());
+      }
       return NotStarted(status);
     }
     for (const internal::Preparation& preparation : launch_.preparations()) {
+      if (attempt_.is_guest()) break;
       if (auto exit = attempt_.inbox.Interruption()) return *exit;
       if (auto exit = Prepare(preparation, attempt_)) return *exit;
     }
@@ -52,34 +68,85 @@ class Supervisor {
   }
 
   absl::Status Open() {
-    RETURN_IF_ERROR(attempt_.inbox.Open());
+    RETURN_IF_ERROR(attempt_.inbox.Open(
+        /*has_notes=*/attempt_.has_peers() || launch_.has_lease() ||
+        !launch_.answered_metric().empty()));
     if (prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
       return os::ErrnoError("become", "a subreaper");
     }
-    ASSIGN_OR_RETURN(attempt_.launch, attempt_.folder.ReadLaunch());
-    RETURN_IF_ERROR(attempt_.log.Open(launch_.log_path()));
+    RETURN_IF_ERROR(os::MakeDirectories(attempt_.own_folder(), 0700));
+    RETURN_IF_ERROR(launch_status_);
+    RETURN_IF_ERROR(TakePost());
+    RETURN_IF_ERROR(attempt_.log.Open(
+        attempt_.is_guest() ? attempt_.folder.replica_log(attempt_.post.replica)
+                            : launch_.log_path(),
+        attempt_.label()));
     attempt_.log.Event(absl::StrCat("attempt ",
                                     std::max(1, launch_.attempt_number()),
                                     " started on ", os::HostName()));
+    if (launch_.extends_environment()) {
+      RETURN_IF_ERROR(ResolvePaths(attempt_.launch));
+      RETURN_IF_ERROR(OfferKriger(attempt_.own_folder() + "/bin"));
+    }
     if (launch_.trial_dir().empty()) return absl::OkStatus();
     return os::MakeDirectories(launch_.trial_dir());
   }
 
-  absl::StatusOr<Exit> RunCommand() {
+  absl::Status TakePost() {
+    if (launch_.has_lease()) {
+      attempt_.inbox.HoldLease(Lease(attempt_.folder.note(kLeaseNote),
+                                     ToDuration(launch_.lease()),
+                                     attempt_.grace_period()));
+    }
+    const int posts = attempt_.has_peers() ? launch_.replicas_size() : 1;
+    if (attempt_.post.replica >= posts) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the attempt has no supervisor for replica ", attempt_.post.replica));
+    }
+    if (!attempt_.has_peers()) return absl::OkStatus();
+    return peers_.emplace(attempt_).Open();
+  }
+
+  absl::Status MakeFiles() {
     if (launch_.has_workspace()) {
       const Activity activity("copying the source", attempt_);
       RETURN_IF_ERROR(OpenWorkspace(launch_));
-      attempt_.inbox.Wait(absl::ZeroDuration());
+      attempt_.Wait(absl::ZeroDuration());
     }
+    return fixtures_.Make();
+  }
+
+  // This host may remember that they were missing, or an earlier attempt's.
+  absl::Status FindTheChiefsFiles() {
+    for (const internal::Preparation& preparation : launch_.preparations()) {
+      Refresh(os::ParentPath(preparation.folder()));
+    }
+    Refresh(os::ParentPath(launch_.workspace().folder()));
+    Refresh(launch_.trial_dir());
+    return fixtures_.Make();
+  }
+
+  absl::StatusOr<Exit> RunCommand() {
+    if (!attempt_.is_guest()) RETURN_IF_ERROR(MakeFiles());
     if (auto exit = attempt_.inbox.Interruption()) return *exit;
-    RETURN_IF_ERROR(fixtures_.Make());
+    MetricSources sources;
+    // Before any replica writes: what is there by now is an earlier run's.
+    if (attempt_.is_chief()) {
+      ASSIGN_OR_RETURN(sources, OpenSources());
+    }
+    if (!launch_.output_dir().empty() && !attempt_.is_guest()) {
+      collector_.emplace(attempt_);
+    }
     Ports ports;
+    if (peers_) {
+      if (auto exit = peers_->Meet(ports)) return *exit;
+    }
+    if (attempt_.is_guest()) RETURN_IF_ERROR(FindTheChiefsFiles());
     ASSIGN_OR_RETURN(std::vector<Member> members, MembersOf(attempt_, ports));
-    ASSIGN_OR_RETURN(MetricSources sources, OpenSources());
-    if (!launch_.output_dir().empty()) collector_.emplace(attempt_);
-    ASSIGN_OR_RETURN(
-        Exit exit,
-        Crew::ForTrial(std::move(members), std::move(sources), attempt_).Run());
+    ASSIGN_OR_RETURN(Exit exit,
+                     Crew::ForTrial(std::move(members), std::move(sources),
+                                    peers_ ? &*peers_ : nullptr, attempt_)
+                         .Run());
     has_run_ = true;
     if (exit.cause() == Exit::ENDED && !Succeeded(exit) &&
         IsOutOfRoom(exit.detail())) {
@@ -115,7 +182,7 @@ class Supervisor {
 
   void LogWhyNotStarted(const Exit& exit) {
     attempt_.log.Event("the command was not started: " +
-                       (exit.cause() == Exit::STOPPED
+                       (exit.cause() == Exit::STOPPED && exit.detail().empty()
                             ? "the trial was told to stop"
                             : FirstLine(exit.detail())));
   }
@@ -135,7 +202,7 @@ class Supervisor {
     if (!launch_.model_dir().empty()) {
       exit.set_has_model(os::HasFiles(launch_.model_dir()));
     }
-    if (!has_run_ || !launch_.has_upload()) return;
+    if (!has_run_ || !launch_.has_upload() || !attempt_.is_chief()) return;
     SaveOutcome(exit);
     if (Note(Upload(attempt_), exit)) {
       exit.set_uploaded_to(launch_.upload_uri());
@@ -167,6 +234,7 @@ class Supervisor {
 
   // Waits for room if need be: the trial's result may exist nowhere else.
   void RecordExit(const Exit& exit) {
+    attempt_.log.CatchUp();
     internal::JournalEntry entry;
     *entry.mutable_exit() = exit;
     attempt_.journal.Add(std::move(entry));
@@ -180,7 +248,9 @@ class Supervisor {
 
   Attempt attempt_;
   const internal::Launch& launch_ = attempt_.launch;
-  Fixtures fixtures_{launch_};
+  const absl::Status launch_status_;
+  std::optional<Peers> peers_;
+  Fixtures fixtures_{launch_, attempt_.is_guest()};
   std::optional<OutputCollector> collector_;
   // Whether the command was started.
   bool has_run_ = false;
@@ -188,6 +258,9 @@ class Supervisor {
 
 }  // namespace
 
-void Supervise(const AttemptFolder& folder) { Supervisor(folder).Run(); }
+void Supervise(const AttemptFolder& folder, const Post& post) {
+  const std::string host = post.host.empty() ? os::HostName() : post.host;
+  Supervisor(folder, {post.replica, host}, folder.ReadLaunch()).Run();
+}
 
 }  // namespace kriger::supervisor

@@ -1,14 +1,23 @@
 #ifndef KRIGER_SUPERVISOR_SUPERVISOR_H_
 #define KRIGER_SUPERVISOR_SUPERVISOR_H_
 
+#include <string>
+
 #include "supervisor/attempt_folder.h"
 
 namespace kriger::supervisor {
 
+// A supervisor's place in a trial whose replicas have one each.
+struct Post {
+  int replica = 0;
+  // How the others reach it. Empty means by the host's name.
+  std::string host;
+};
+
 // Runs the attempt that this process has claimed, until its Exit is in the
 // journal. It takes over the process's children, and the signals that
 // Inbox::BlockSignals has blocked.
-void Supervise(const AttemptFolder& folder);
+void Supervise(const AttemptFolder& folder, const Post& post = {});
 
 }  // namespace kriger::supervisor
 

@@ -19,7 +19,6 @@
 
 namespace kriger::supervisor {
 
-inline constexpr char kReportFileVariable[] = "KRIGER_REPORT_FILE";
 inline constexpr char kHypertuneFileVariable[] = "CLOUD_ML_HP_METRIC_FILE";
 
 using ReportSink = std::function<void(internal::Report)>;

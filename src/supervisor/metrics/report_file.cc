@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "os/files.h"
+#include "os/report_file.h"
 #include "supervisor/metrics/json_reports.h"
 #include "supervisor/metrics/metric_source.h"
 
@@ -18,7 +19,7 @@ class ReportFile final : public MetricSource {
       : path_(options.folder + "/reports"), sink_(options.sink) {}
 
   void Announce(os::Environment& environment) const override {
-    environment[kReportFileVariable] = path_;
+    environment[os::kReportFileVariable] = path_;
   }
 
   void Collect(absl::Duration /*now*/) override { ReadSome(); }

@@ -1,0 +1,1 @@
+../../../../../python/kriger/_report_file.py
