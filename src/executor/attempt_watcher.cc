@@ -58,6 +58,20 @@ void AttemptWatcher::Watch(const std::string& id, const std::string& folder,
   Wake();
 }
 
+void AttemptWatcher::WatchJournal(const std::string& id,
+                                  const std::string& folder,
+                                  absl::Duration interval) {
+  const std::lock_guard lock(mutex_);
+  Attempt& attempt = attempts_[id];
+  attempt.journal_watch = journals_.Add(folder, IN_MODIFY);
+  attempt.interval =
+      attempt.journal_watch || interval != absl::InfiniteDuration()
+          ? interval
+          : kPollInterval;
+  attempt.due = absl::ZeroDuration();
+  Wake();
+}
+
 void AttemptWatcher::Forget(const std::string& id) {
   const std::lock_guard lock(mutex_);
   const auto entry = attempts_.extract(id);
@@ -132,7 +146,12 @@ std::optional<std::set<std::string>> AttemptWatcher::TakeNews(
     if (now < attempt.due) continue;
     news.insert(id);
     const bool poll_again = attempt.polled && os::IsRunning(*attempt.polled);
-    attempt.due = poll_again ? now + kPollInterval : absl::InfiniteDuration();
+    const absl::Duration interval =
+        poll_again ? kPollInterval : attempt.interval;
+    // All fall due together, so that one round of the scheduler serves them.
+    attempt.due = interval == absl::InfiniteDuration()
+                      ? interval
+                      : absl::Floor(now, interval) + interval;
   }
   return news;
 }

@@ -29,6 +29,10 @@ class AttemptWatcher {
   // Does nothing if the attempt is already watched.
   void Watch(const std::string& id, const std::string& folder,
              const os::ProcessId& supervisor);
+  // For a supervisor that is no process of this machine. It also notifies after
+  // every `interval`, which may be infinite.
+  void WatchJournal(const std::string& id, const std::string& folder,
+                    absl::Duration interval);
   void Forget(const std::string& id);
 
   void NotifyAfter(const std::string& id, absl::Duration delay);
@@ -38,6 +42,7 @@ class AttemptWatcher {
     std::optional<int> journal_watch;
     // Set while the supervisor runs, if the attempt can only be polled.
     std::optional<os::ProcessId> polled;
+    absl::Duration interval = absl::InfiniteDuration();
     absl::Duration due = absl::InfiniteDuration();
   };
   // It stays until the process ends, even after its attempt is forgotten.

@@ -33,6 +33,10 @@ struct Progress {
   int64_t next_offset = 0;
   // For kLost: how, in words.
   std::string reason;
+  // For kRunning, while the attempt is still in an engine's queue: why.
+  std::string waits_for;
+  // As in v1::Attempt, if it is known.
+  std::string location;
 };
 
 // Called, from any thread, when polling this attempt may show something new.
@@ -45,8 +49,10 @@ class Executor {
  public:
   virtual ~Executor() = default;
 
-  // What the user should hear at submission about running this launch here.
-  virtual std::vector<std::string> Warnings(const internal::Launch& launch) = 0;
+  // At submission: refuses a launch that can never run here, or gives what the
+  // user should hear about it. Only this call may wait for an engine.
+  virtual absl::StatusOr<std::vector<std::string>> Check(
+      const internal::Launch& launch) = 0;
 
   // Keeps room for the attempt until it is started or released, though not
   // across a restart. If there is none: RESOURCE_EXHAUSTED, saying what it
@@ -64,6 +70,11 @@ class Executor {
   // disk. An attempt that was never started is left as it is.
   virtual absl::Status Stop(const std::string& attempt_id,
                             const internal::StopOrder& order) = 0;
+
+  // Answers a report of the launch's `answered_metric`, if that is possible.
+  virtual void Answer(const std::string& /*attempt_id*/,
+                      const std::string& /*request_id*/, bool /*should_stop*/) {
+  }
 
   // Frees what an attempt that is not running holds: its GPUs and files.
   virtual absl::Status Release(const std::string& attempt_id) = 0;

@@ -58,7 +58,8 @@ class LocalExecutor final : public Executor {
     }
   }
 
-  std::vector<std::string> Warnings(const Launch& launch) override {
+  absl::StatusOr<std::vector<std::string>> Check(
+      const Launch& launch) override {
     const std::vector<Gpu> visible = GpusOf(launch);
     const std::lock_guard lock(mutex_);
     return allocator_.Warnings(launch, visible);

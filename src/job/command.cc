@@ -112,8 +112,9 @@ std::vector<std::string> BuildCommand(const v1::StudyConfig& config,
   }
   if (parts.setup.empty()) return {"sh", "-c", line};
   // A failing setup line ends the trial; the command runs as it would alone.
-  return {extras.setup_shell, "-c",
-          absl::StrCat("set -e\n", parts.setup, "\nset +e\n", line)};
+  words = extras.setup_shell;
+  words.push_back(absl::StrCat("set -e\n", parts.setup, "\nset +e\n", line));
+  return words;
 }
 
 std::optional<std::string> CommandWarning(const v1::StudyConfig& config,

@@ -16,8 +16,8 @@ namespace kriger::job {
 ParamMap AllParams(const v1::JobSpec& job, const v1::Trial& trial);
 
 struct CommandExtras {
-  // For a job that has a setup.
-  std::string setup_shell = "sh";
+  // For a job that has a setup: the words before its script.
+  std::vector<std::string> setup_shell = {"sh", "-c"};
   // Beside the parameters and the trial's own.
   std::map<std::string, std::string> placeholders;
   // Variables that hold several quoted words. A shell would not honour their

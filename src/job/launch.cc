@@ -13,8 +13,10 @@
 #include "job/launch_draft.h"
 #include "job/locations.h"
 #include "job/python_environment.h"
+#include "job/site.h"
 #include "job/trial_files.h"
 #include "os/files.h"
+#include "study/executors.h"
 #include "study/values.h"
 
 namespace kriger::job {
@@ -66,6 +68,33 @@ void UseLocalFolders(LaunchDraft& draft) {
   }
 }
 
+// As with `docker run`, arguments replace the image's own. But parameters do so
+// only if those are flags: otherwise they would name the script.
+void UseEntrypoints(LaunchDraft& draft) {
+  v1::JobSpec& job = *draft.config.mutable_job();
+  const bool has_params = !AllParams(job, draft.trial).empty() &&
+                          job.arg_style() != v1::JobSpec::NONE;
+  const auto use = [&](const std::string& name, auto& spec) {
+    const auto found = draft.plan.images().find(name);
+    if (found == draft.plan.images().end() || !spec.command().empty() ||
+        !spec.shell_command().empty()) {
+      return;
+    }
+    const internal::JobPlan::Image& image = found->second;
+    *spec.mutable_command() = image.entrypoint();
+    if (spec.args().empty() && !image.arguments().empty() &&
+        !(has_params && image.arguments(0).starts_with('-'))) {
+      spec.mutable_command()->MergeFrom(image.arguments());
+    }
+  };
+  const std::string chief_image = ImageOf(job);
+  for (v1::WorkerPool& pool : *job.mutable_worker_pools()) {
+    if (pool.image().empty() && pool.args().empty()) continue;
+    use(pool.image().empty() ? chief_image : pool.image(), pool);
+  }
+  use(chief_image, job);
+}
+
 void AddKrigerVariables(const Surroundings& surroundings, LaunchDraft& draft) {
   const v1::Trial& trial = draft.trial;
   os::Environment& environment = draft.environment;
@@ -74,13 +103,15 @@ void AddKrigerVariables(const Surroundings& surroundings, LaunchDraft& draft) {
   environment["KRIGER_TRIAL_ID"] = absl::StrCat(trial.id());
   environment["KRIGER_TRIAL_NAME"] = trial.name();
   environment["KRIGER_TRIAL_SEED"] = absl::StrCat(trial.seed());
-  environment["KRIGER_REPORT_ADDRESS"] = surroundings.report_address;
-  environment["KRIGER_REPORT_TOKEN"] = surroundings.report_token;
   // hypertune reads these, and works under every convention.
   environment["CLOUD_ML_JOB_ID"] = draft.config.name();
   environment["CLOUD_ML_TRIAL_ID"] = absl::StrCat(trial.id());
   environment["CLOUD_ML_HP_METRIC_TAG"] =
       draft.config.hyperparameters().hyperparameter_metric_tag();
+  // Elsewhere, the supervisor takes the reports.
+  if (!RunsLocally(draft.job())) return OfferStandIns(draft);
+  environment["KRIGER_REPORT_ADDRESS"] = surroundings.report_address;
+  environment["KRIGER_REPORT_TOKEN"] = surroundings.report_token;
   if (!os::FindProgram("kriger", environment, draft.launch.working_dir())) {
     const auto path = environment.try_emplace("PATH", "/bin:/usr/bin").first;
     absl::StrAppend(&path->second, ":", surroundings.program_dir);
@@ -110,42 +141,44 @@ void FollowConvention(LaunchDraft& draft) {
 
 void AddCommand(LaunchDraft& draft) {
   // `source`, `conda activate` and `module` all expect bash.
-  if (!draft.job().setup().empty() &&
-      os::FindProgram("bash", draft.environment, draft.launch.working_dir())) {
-    draft.extras.setup_shell = "bash";
+  if (!HasSubmittersPrograms(draft.job())) {
+    draft.extras.setup_shell = {
+        "sh", "-c", R"sh(exec "$(command -v bash || echo sh)" -c "$0")sh"};
+  } else if (!draft.job().setup().empty() &&
+             os::FindProgram("bash", draft.environment,
+                             draft.launch.working_dir())) {
+      draft.extras.setup_shell = {"bash", "-c"};
+    }
+    for (std::string& word :
+         BuildCommand(draft.config, draft.trial, draft.extras)) {
+      draft.launch.add_command(std::move(word));
+    }
+    for (std::string& entry : os::EnvironmentEntries(draft.environment)) {
+      draft.launch.add_environment(std::move(entry));
+    }
   }
-  for (std::string& word :
-       BuildCommand(draft.config, draft.trial, draft.extras)) {
-    draft.launch.add_command(std::move(word));
-  }
-  for (std::string& entry : os::EnvironmentEntries(draft.environment)) {
-    draft.launch.add_environment(std::move(entry));
-  }
-}
 
-int ParallelTrials(const v1::HyperparameterSpec& spec) {
-  const int budget = spec.has_max_trials() ? spec.max_trials() : INT_MAX;
-  return std::max(1, std::min(spec.max_parallel_trials(), budget));
-}
-
-void AddSupervision(const Surroundings& surroundings, LaunchDraft& draft) {
-  const v1::JobSpec& job = draft.job();
-  internal::Launch& launch = draft.launch;
-  launch.set_attempt_id(surroundings.attempt_id);
-  launch.set_attempt_number(draft.trial.attempts_size());
-  launch.set_preparation_round(surroundings.preparation_round);
-  launch.set_trial_dir(draft.trial.directory());
-  launch.set_log_path(surroundings.log_path);
-  launch.set_image(job.image());
-  if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
-  *launch.mutable_grace_period() = job.grace_period();
-  *launch.mutable_metric_patterns() = job.metric_patterns();
-  const v1::HyperparameterSpec& spec = draft.config.hyperparameters();
-  if (!spec.hyperparameter_metric_tag().empty()) {
-    launch.add_wanted_metrics(spec.hyperparameter_metric_tag());
+  int ParallelTrials(const v1::HyperparameterSpec& spec) {
+    const int budget = spec.has_max_trials() ? spec.max_trials() : INT_MAX;
+    return std::max(1, std::min(spec.max_parallel_trials(), budget));
   }
-  launch.set_parallel_trials(ParallelTrials(spec));
-}
+
+  void AddSupervision(const Surroundings& surroundings, LaunchDraft& draft) {
+    const v1::JobSpec& job = draft.job();
+    internal::Launch& launch = draft.launch;
+    launch.set_attempt_number(draft.trial.attempts_size());
+    launch.set_preparation_round(surroundings.preparation_round);
+    launch.set_trial_dir(draft.trial.directory());
+    launch.set_image(RunsInImage(job) ? ImageOf(job) : job.image());
+    if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
+    *launch.mutable_grace_period() = job.grace_period();
+    *launch.mutable_metric_patterns() = job.metric_patterns();
+    const v1::HyperparameterSpec& spec = draft.config.hyperparameters();
+    if (!spec.hyperparameter_metric_tag().empty()) {
+      launch.add_wanted_metrics(spec.hyperparameter_metric_tag());
+    }
+    launch.set_parallel_trials(ParallelTrials(spec));
+  }
 
 }  // namespace
 
@@ -188,17 +221,24 @@ absl::StatusOr<internal::Launch> MakeLaunch(const v1::StudyConfig& config,
                     .plan = std::move(surroundings.plan),
                     .plan_folder = surroundings.plan_folder,
                     .cache_folder = surroundings.cache_folder,
+                    .submitted = surroundings.environment,
                     .environment = std::move(surroundings.environment)};
+  draft.launch.set_attempt_id(surroundings.attempt_id);
+  draft.launch.set_log_path(surroundings.log_path);
   RenameParameters(draft);
   UseLocalFolders(draft);
-  AddWorkspace(
-      WorkspaceFolder(surroundings.study_uid, trial.directory(), trial.id()),
-      draft);
-  draft.environment["PWD"] = draft.launch.working_dir();
+  UseEntrypoints(draft);
+  EnterSite(draft);
+  AddWorkspace(WorkspaceFolder(surroundings.study_uid, draft.trial.directory(),
+                               trial.id()),
+               draft);
+  if (!draft.launch.working_dir().empty()) {
+    draft.environment["PWD"] = draft.launch.working_dir();
+  }
   // Metrics in the log must arrive while the trial runs.
   draft.environment["PYTHONUNBUFFERED"] = "1";
   for (const auto& [name, value] : draft.job().env()) {
-    draft.environment[name] = value;
+    draft.environment[name] = draft.submitted[name] = value;
   }
   AddPythonEnvironment(draft);
   RETURN_IF_ERROR(AddInputs(draft));
@@ -208,6 +248,7 @@ absl::StatusOr<internal::Launch> MakeLaunch(const v1::StudyConfig& config,
   AddCommand(draft);
   AddReplicas(draft);
   AddSupervision(surroundings, draft);
+  FinishPlacement(draft);
   return std::move(draft.launch);
 }
 

@@ -55,6 +55,14 @@ std::string PythonProgram(absl::string_view name, LaunchDraft& draft) {
   return absl::StrCat(folder, "/", name);
 }
 
+void OfferStandIns(LaunchDraft& draft) {
+  const std::string folder = PythonProgram("fallback", draft);
+  std::string& path = draft.environment["PYTHONPATH"];
+  if (!path.ends_with(folder)) {
+    absl::StrAppend(&path, path.empty() ? "" : ":", folder);
+  }
+}
+
 void AddBinding(const std::string& source, const std::string& target,
                 google::protobuf::RepeatedPtrField<internal::Binding>& to) {
   internal::Binding& binding = *to.Add();

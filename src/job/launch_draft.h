@@ -27,7 +27,10 @@ struct LaunchDraft {
   PlanFolder plan_folder;
   std::string cache_folder;
 
-  // Where each input is on this machine.
+  // The submitter's environment, with the job's own variables.
+  os::Environment submitted;
+
+  // Where the trial finds each input.
   std::map<std::string, std::string> inputs;
   os::Environment environment;
   CommandExtras extras;
@@ -50,6 +53,10 @@ internal::Preparation& AddPreparation(absl::string_view activity,
 
 // Where a file of job/python will be. Preparations added later may run it.
 std::string PythonProgram(absl::string_view name, LaunchDraft& draft);
+
+// Lets Python import the stand-ins for hypertune and kriger where those are not
+// installed.
+void OfferStandIns(LaunchDraft& draft);
 
 void AddBinding(const std::string& source, const std::string& target,
                 google::protobuf::RepeatedPtrField<internal::Binding>& to);

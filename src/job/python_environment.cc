@@ -2,17 +2,27 @@
 
 #include <algorithm>
 #include <string>
+#include <vector>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
 #include "job/digest.h"
 #include "os/files.h"
+#include "study/executors.h"
 
 namespace kriger::job {
 namespace {
 
 using internal::JobPlan;
+
+// Runs whichever the trial's machine has, with the words that follow.
+constexpr const char* kAnyConda[] = {
+    "sh", "-c",
+    "for program in micromamba mamba conda; do "
+    "if command -v $program >/dev/null; then exec $program \"$@\"; fi; done; "
+    "echo 'micromamba, mamba and conda are all missing here' >&2; exit 1",
+    "conda"};
 
 void PutFirstOnPath(const std::string& folder, os::Environment& environment) {
   std::string& path =
@@ -37,6 +47,12 @@ std::string BuildConda(const JobPlan::Base& base, LaunchDraft& draft) {
   AddStep({base.conda_program(), "env", "create", "--quiet", "--prefix", prefix,
            "--file", draft.plan_folder.conda() + "/environment.yml"},
           draft.plan_folder.conda(), preparation);
+  if (base.conda_program().empty()) {
+    auto& words = *preparation.mutable_steps(0)->mutable_command();
+    const std::vector<std::string> rest(words.begin() + 1, words.end());
+    words.Assign(std::begin(kAnyConda), std::end(kAnyConda));
+    words.Add(rest.begin(), rest.end());
+  }
   // Older releases have no --yes.
   for (const char* entry : {"CONDA_ALWAYS_YES=true", "MAMBA_ALWAYS_YES=true"}) {
     preparation.mutable_steps(0)->add_environment(entry);
@@ -53,7 +69,8 @@ void Activate(const std::string& prefix, bool is_conda, LaunchDraft& draft) {
   draft.environment["CONDA_DEFAULT_ENV"] = prefix;
   // Packages such as CUDA's set their variables in these scripts.
   const std::string scripts = prefix + "/etc/conda/activate.d";
-  if (os::IsDirectory(scripts) || draft.plan.base().prefix().empty()) {
+  if (os::IsDirectory(scripts) || draft.plan.base().prefix().empty() ||
+      !HasSubmittersPrograms(draft.job())) {
     draft.config.mutable_job()->set_setup(absl::StrCat(
         "for script in ", ShellQuote(scripts),
         "/*.sh; do [ ! -f \"$script\" ] || . \"$script\" || true; done\n",
@@ -96,6 +113,12 @@ bool MayRunPython(const LaunchDraft& draft) {
          std::ranges::count(job.command(), "python") > 0;
 }
 
+bool MayLackPython(const LaunchDraft& draft) {
+  return !HasSubmittersPrograms(draft.job()) ||
+         (!os::FindProgram("python", draft.environment, "/") &&
+          os::FindProgram("python3", draft.environment, "/"));
+}
+
 }  // namespace
 
 void AddPythonEnvironment(LaunchDraft& draft) {
@@ -108,9 +131,7 @@ void AddPythonEnvironment(LaunchDraft& draft) {
   } else if (!base.python().empty()) {
     PutFirstOnPath(Alias({"python", "python3"}, base.python(), draft),
                    draft.environment);
-  } else if (prefix.empty() && MayRunPython(draft) &&
-             !os::FindProgram("python", draft.environment, "/") &&
-             os::FindProgram("python3", draft.environment, "/")) {
+  } else if (prefix.empty() && MayRunPython(draft) && MayLackPython(draft)) {
     // Last, so that an environment that job.setup activates still wins.
     const std::string folder = Alias({"python"}, "python3", draft);
     absl::StrAppend(

@@ -1,8 +1,10 @@
 #include "job/rclone.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <initializer_list>
 #include <map>
+#include <system_error>
 #include <utility>
 #include <vector>
 
@@ -177,6 +179,28 @@ absl::StatusOr<Remote> FindRemote(const std::string& location,
       remote.variables["RCLONE_CONFIG_KRIGER_" + name] = value;
   }
   return remote;
+}
+
+os::Environment CredentialFiles(const os::Environment& environment,
+                                const os::Environment& variables) {
+  os::Environment files = {{"RCLONE_CONFIG", ConfigFile(environment)}};
+  if (FirstOf(variables, {"RCLONE_CONFIG_KRIGER_TYPE"}) == "s3") {
+    const std::string aws = FirstOf(environment, {"HOME"}) + "/.aws";
+    files["AWS_SHARED_CREDENTIALS_FILE"] = aws + "/credentials";
+    files["AWS_CONFIG_FILE"] = aws + "/config";
+  }
+  for (const char* name :
+       {"AWS_SHARED_CREDENTIALS_FILE", "AWS_CONFIG_FILE", "RCLONE_CA_CERT",
+        "GOOGLE_APPLICATION_CREDENTIALS"}) {
+    if (auto path = FirstOf(variables, {name}); !path.empty()) {
+      files[name] = std::move(path);
+    }
+  }
+  std::erase_if(files, [](const auto& file) {
+    std::error_code missing;
+    return !std::filesystem::is_regular_file(file.second, missing);
+  });
+  return files;
 }
 
 bool IsWebFile(const std::string& location) {

@@ -24,6 +24,11 @@ struct Remote {
 absl::StatusOr<Remote> FindRemote(const std::string& location,
                                   const os::Environment& environment);
 
+// The files that rclone reads when it runs with these variables added to
+// `environment`, by the variable that can name each.
+os::Environment CredentialFiles(const os::Environment& environment,
+                                const os::Environment& variables);
+
 // Whether `location` is one file on a web server.
 bool IsWebFile(const std::string& location);
 

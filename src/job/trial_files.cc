@@ -8,6 +8,7 @@
 #include "base/status_macros.h"
 #include "job/locations.h"
 #include "job/rclone.h"
+#include "job/site.h"
 #include "os/files.h"
 #include "study/arguments.h"
 
@@ -19,9 +20,10 @@ absl::StatusOr<std::string> Fetch(const std::string& name,
                                   LaunchDraft& draft) {
   internal::Preparation& preparation = AddPreparation(
       "fetching the input " + name, "inputs", input.key(), draft);
-  ASSIGN_OR_RETURN(*preparation.add_steps(),
-                   DownloadStep(input.location(), input.file_name(),
-                                preparation.folder(), draft.environment));
+  internal::Step& step = *preparation.add_steps();
+  ASSIGN_OR_RETURN(step, DownloadStep(input.location(), input.file_name(),
+                                      preparation.folder(), draft.submitted));
+  EquipTransfer(step, draft);
   return os::ResolvePath(preparation.folder(), input.file_name());
 }
 
@@ -44,8 +46,10 @@ absl::Status AddInputs(LaunchDraft& draft) {
   const std::map<std::string, internal::JobPlan::Input> inputs(
       draft.plan.inputs().begin(), draft.plan.inputs().end());
   for (const auto& [name, input] : inputs) {
-    std::string path = input.location();
-    if (!IsLocal(path)) {
+    std::string path;
+    if (IsLocal(input.location())) {
+      path = ShipInput(input, draft);
+    } else {
       ASSIGN_OR_RETURN(path, Fetch(name, input, draft));
     }
     draft.inputs[name] = path;
@@ -82,6 +86,8 @@ absl::Status AddOutputs(const std::string& upload_uri, LaunchDraft& draft) {
   if (draft.plan.mounts_output_dir()) {
     AddBinding(draft.trial.directory(), draft.job().output_dir(),
                *draft.launch.mutable_mounts());
+  } else if (draft.launch.working_dir().empty()) {
+    draft.launch.set_output_dir(draft.job().output_dir());
   } else if (!draft.job().output_dir().empty()) {
     draft.launch.set_output_dir(
         os::ResolvePath(draft.launch.working_dir(), draft.job().output_dir()));
@@ -90,7 +96,8 @@ absl::Status AddOutputs(const std::string& upload_uri, LaunchDraft& draft) {
   draft.launch.set_upload_uri(upload_uri);
   ASSIGN_OR_RETURN(
       *draft.launch.mutable_upload(),
-      UploadStep(draft.trial.directory(), upload_uri, draft.environment));
+      UploadStep(draft.trial.directory(), upload_uri, draft.submitted));
+  EquipTransfer(*draft.launch.mutable_upload(), draft);
   return absl::OkStatus();
 }
 

@@ -31,6 +31,10 @@ class Home {
   std::string token_file() const { return path_ + "/token"; }
   // A folder for each attempt that the local executor holds.
   std::string attempts() const { return path_ + "/attempts"; }
+  // The same for each other executor, in a folder with its name.
+  std::string remote() const { return path_ + "/remote"; }
+  // What is built or fetched once for many trials.
+  std::string cache() const { return path_ + "/cache"; }
   // A folder for each study with a job: its environment and logs.
   std::string studies() const { return path_ + "/studies"; }
   // The trials' own folders, where a job names no other place.

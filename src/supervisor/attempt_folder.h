@@ -63,6 +63,7 @@ class AttemptFolder {
   explicit AttemptFolder(std::string path) : path_(std::move(path)) {}
 
   const std::string& path() const { return path_; }
+  std::string launch_file() const { return path_ + "/launch"; }
   std::string journal() const { return path_ + "/" + kJournalName; }
   std::string outcome() const { return path_ + "/outcome"; }
   std::string metrics() const { return path_ + "/metrics"; }
@@ -99,7 +100,6 @@ class AttemptFolder {
   absl::Status Remove() const;
 
  private:
-  std::string launch_file() const { return path_ + "/launch"; }
   std::string claim_file(int replica) const {
     return path_ + "/claim" +
            (replica > 0 ? "-" + std::to_string(replica) : "");

@@ -66,27 +66,6 @@ absl::Status CheckAsker(const LiveStudy& study, const TrialRecord& record,
   return CheckCaller(study, record, attempt);
 }
 
-// Makes the answer, and notes if it is the first to carry a verdict.
-absl::StatusOr<v1::ReportMetricResponse> Answer(LiveStudy& study, int64_t id) {
-  const TrialRecord& record = study.trial(id).record;
-  const TrialRecord::Intent intent = record.run().intent();
-  v1::ReportMetricResponse response;
-  if (HasEnded(record.trial())) {
-    response.set_should_stop(true);
-    response.set_reason(record.trial().reason());
-  } else if (intent == TrialRecord::STOP_EARLY ||
-             intent == TrialRecord::CANCEL) {
-    response.set_should_stop(true);
-    response.set_reason(record.run().intent_reason());
-    if (!record.run().told_to_stop()) {
-      Draft draft(study);
-      draft.EditTrial(id).mutable_run()->set_told_to_stop(true);
-      RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesKill));
-    }
-  }
-  return response;
-}
-
 bool WasEndedFromOutside(const v1::Trial& trial) {
   return trial.state() == v1::Trial::CANCELLED ||
          trial.state() == v1::Trial::STOPPED;
@@ -160,7 +139,7 @@ absl::StatusOr<v1::ReportMetricResponse> FinishReport(
        (report->is_first_value && !HasAnyResult(*study)));
   agenda.AddStudy(study,
                   has_news ? absl::InfinitePast() : LeaseEnd(*study, id));
-  return Answer(*study, id);
+  return AnswerReport(*study, id);
 }
 
 // Stores the reports in one transaction, and then answers each.

@@ -20,6 +20,10 @@ constexpr int kDefaultRetries = 2;
 constexpr int kMaxDiskFullAttempts = 10;
 constexpr int kTrialsThatShowTheLength = 15;
 
+std::string WithDetail(const std::string& text, const Exit& exit) {
+  return exit.detail().empty() ? text : absl::StrCat(text, ": ", exit.detail());
+}
+
 std::string Describe(const Exit& exit) {
   std::string text = absl::StrCat("exited with code ", exit.exit_code());
   if (exit.has_signal()) {
@@ -29,14 +33,21 @@ std::string Describe(const Exit& exit) {
                      name != nullptr ? absl::StrCat(" (SIG", name, ")") : "");
     if (exit.signal() == SIGKILL) text += ", perhaps for lack of memory";
   }
-  if (!exit.detail().empty()) absl::StrAppend(&text, ": ", exit.detail());
-  return text;
+  return WithDetail(text, exit);
+}
+
+// An engine's own limit comes with a detail.
+std::string TimeOutReason(const Exit& exit, const LiveStudy& study) {
+  if (!exit.detail().empty()) return WithDetail("timed out", exit);
+  return "timed out: job.timeout is " +
+         absl::FormatDuration(ToDuration(study.config().job().timeout()));
 }
 
 // Whether the command came to an end that Kriger's order had no part in.
 bool EndedByItself(int64_t id, const Exit& exit, const LiveStudy& study) {
   const TrialRecord::Run& run = study.trial(id).record.run();
-  return (exit.cause() == Exit::ENDED || exit.cause() == Exit::TIMED_OUT) &&
+  return (exit.cause() == Exit::ENDED || exit.cause() == Exit::TIMED_OUT ||
+          exit.cause() == Exit::OUT_OF_MEMORY) &&
          run.intent() != TrialRecord::CANCEL &&
          (!run.told_to_stop() || RanOnToItsEnd(study, id));
 }
@@ -101,10 +112,13 @@ void Conclude(int64_t id, const Exit& exit, Draft& draft) {
       }
       break;
     case Exit::TIMED_OUT:
-      fail("timed out: job.timeout is " +
-               absl::FormatDuration(
-                   ToDuration(draft.study().config().job().timeout())),
-           TrialRecord::PARAMETERS);
+      fail(TimeOutReason(exit, draft.study()), TrialRecord::PARAMETERS);
+      break;
+    case Exit::OUT_OF_MEMORY:
+      fail(WithDetail("ran out of memory", exit), TrialRecord::PARAMETERS);
+      break;
+    case Exit::PREEMPTED:
+      Requeue(WithDetail("preempted", exit), draft.now(), record);
       break;
     case Exit::NOT_STARTED:
       fail(exit.detail(), TrialRecord::COMMAND);

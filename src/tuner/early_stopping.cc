@@ -8,6 +8,7 @@
 
 #include "absl/time/clock.h"
 #include "base/proto_time.h"
+#include "base/status_macros.h"
 #include "stopping/stopping_rule.h"
 #include "tuner/draft.h"
 
@@ -57,6 +58,27 @@ absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
   run.set_intent_reason(verdict->reason());
   *run.mutable_verdict() = *std::move(verdict);
   return draft.Commit(Durability::kSurvivesKill);
+}
+
+absl::StatusOr<v1::ReportMetricResponse> AnswerReport(LiveStudy& study,
+                                                      int64_t id) {
+  const TrialRecord& record = study.trial(id).record;
+  const TrialRecord::Intent intent = record.run().intent();
+  v1::ReportMetricResponse response;
+  if (HasEnded(record.trial())) {
+    response.set_should_stop(true);
+    response.set_reason(record.trial().reason());
+  } else if (intent == TrialRecord::STOP_EARLY ||
+             intent == TrialRecord::CANCEL) {
+    response.set_should_stop(true);
+    response.set_reason(record.run().intent_reason());
+    if (!record.run().told_to_stop()) {
+      Draft draft(study);
+      draft.EditTrial(id).mutable_run()->set_told_to_stop(true);
+      RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesKill));
+    }
+  }
+  return response;
 }
 
 void RecordForStopping(const LiveStudy& study, const Measurements& measurements,

@@ -7,6 +7,8 @@
 #include <cstdint>
 
 #include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "kriger/v1/service.pb.h"
 #include "search/searcher.h"
 #include "tuner/live_study.h"
 
@@ -16,6 +18,11 @@ namespace kriger::tuner {
 // records a verdict as the trial's intent. `new_reports` of its objective have
 // just been committed.
 absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports = 1);
+
+// The answer to a report of the trial. It notes if this is the first to carry a
+// verdict.
+absl::StatusOr<v1::ReportMetricResponse> AnswerReport(LiveStudy& study,
+                                                      int64_t id);
 
 // Puts in the record of a trial that is about to end what the rule will need of
 // it, and what the rule made of it. A stop for divergence becomes a failure,

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "study/executors.h"
+
 namespace kriger::tuner {
 namespace {
 
@@ -19,8 +21,12 @@ LaunchOrder::LaunchOrder(const std::vector<std::shared_ptr<LiveStudy>>& studies,
     : committer_(committer) {
   for (const auto& study : studies) {
     const auto lock = study->Lock();
-    open_.push_back(
-        {study, study->last_launch(), study->config().job().resources()});
+    // Only trials on this machine compete for its room.
+    const v1::JobSpec& job = study->config().job();
+    const bool runs_here =
+        RunsLocally(job) || job.executor().type() == "container";
+    open_.push_back({study, study->last_launch(),
+                     runs_here ? job.resources() : v1::Resources()});
   }
 }
 

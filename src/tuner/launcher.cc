@@ -13,6 +13,7 @@
 #include "os/entropy.h"
 #include "os/event_line.h"
 #include "os/files.h"
+#include "study/executors.h"
 #include "tuner/hand_out.h"
 #include "tuner/output_folders.h"
 #include "tuner/study_ending.h"
@@ -92,7 +93,7 @@ absl::StatusOr<internal::Launch> Launcher::Describe(
        .study_uid = uid,
        .plan = std::move(plan.contents),
        .plan_folder = plan.folder,
-       .cache_folder = home_.path() + "/cache",
+       .cache_folder = home_.cache(),
        .preparation_round = PreparationRound(job.study, record),
        .upload_uri = TrialUploadUri(job.study, job.config, id)});
 }
@@ -157,6 +158,7 @@ absl::StatusOr<size_t> Launcher::Commit(
   const auto start = [&](const Draft& draft, TrialRecord& record) {
     StartAttempt(job.config.job().executor().type(), draft.now(), record);
     record.mutable_run()->set_attempt_id(*attempt_id++);
+    record.mutable_run()->set_is_waiting(!RunsLocally(job.config.job()));
     record.mutable_run()->set_token(
         absl::StrCat(kAttemptTokenPrefix, os::RandomId()));
     record.mutable_trial()->set_code_fingerprint(fingerprint);

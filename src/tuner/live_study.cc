@@ -104,8 +104,8 @@ v1::Study LiveStudy::View() const {
     return static_cast<int32_t>(ids(state).size());
   };
   v1::TrialCounts& counts = *view.mutable_counts();
-  counts.set_queued(count(v1::Trial::QUEUED));
-  counts.set_running(count(v1::Trial::RUNNING));
+  counts.set_queued(count(v1::Trial::QUEUED) + waiting_);
+  counts.set_running(count(v1::Trial::RUNNING) - waiting_);
   counts.set_succeeded(count(v1::Trial::SUCCEEDED));
   counts.set_stopped(count(v1::Trial::STOPPED));
   counts.set_failed(count(v1::Trial::FAILED));
@@ -118,6 +118,7 @@ v1::Trial LiveStudy::View(int64_t id) const {
   const LiveTrial& live = trial(id);
   v1::Trial view = live.record.trial();
   if (!HasEnded(view)) objective_.Fill(live.measurements, view);
+  if (live.record.run().is_waiting()) view.set_state(v1::Trial::QUEUED);
   return view;
 }
 
@@ -202,6 +203,7 @@ void LiveStudy::Index(const LiveTrial& live, int direction) {
     return;
   }
   referee_.Count(live.record, direction);
+  if (live.record.run().is_waiting()) waiting_ += direction;
   if (direction > 0) {
     ids_by_state_[indexed.state()].insert(indexed.id());
     if (IsLaunched(live.record)) launched_.insert(indexed.id());

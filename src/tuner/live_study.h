@@ -167,6 +167,8 @@ class LiveStudy {
   // For a finite space: how many trials are at each point.
   std::map<Point, int> tried_;
   int64_t discarded_ = 0;
+  // The launched trials that are still in an engine's queue.
+  int32_t waiting_ = 0;
   int64_t best_id_ = 0;
   int64_t version_ = 1;
   std::string waiting_for_;

@@ -14,6 +14,7 @@
 #include "job/planning/plan.h"
 #include "os/entropy.h"
 #include "os/files.h"
+#include "study/executors.h"
 
 namespace kriger::tuner {
 namespace {
@@ -87,7 +88,7 @@ absl::StatusOr<job::Submitter> Planner::SubmitterOf(
   const std::string output =
       job::Locate(job.output_uri(), submitter.settings.uris());
   if (job::IsLocal(output)) submitter.own_folders.push_back(output);
-  if (HasSnapshot(job) || job.has_environment()) {
+  if (HasSnapshot(job) || job.has_environment() || RunsApart(job)) {
     ASSIGN_OR_RETURN(const auto folders, registry_.StudyFolders());
     submitter.own_folders.insert(submitter.own_folders.end(), folders.begin(),
                                  folders.end());
@@ -130,6 +131,7 @@ absl::StatusOr<Plan> WithRunPlan(Plan plan, const StudyFiles& files,
   inputs.insert(plan.contents.inputs().begin(), plan.contents.inputs().end());
   if (run.contents.has_snapshot()) {
     *run.contents.mutable_local_uris() = plan.contents.local_uris();
+    *run.contents.mutable_images() = plan.contents.images();
     run.contents.set_mounts_output_dir(plan.contents.mounts_output_dir());
     plan = std::move(run);
   }

@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/log.h"
+#include "study/executors.h"
 #include "tuner/attempt_ending.h"
 #include "tuner/draft.h"
 #include "tuner/early_stopping.h"
@@ -30,15 +31,52 @@ constexpr absl::Duration kRetryAfterFault = absl::Seconds(1);
 // A script that has been told to stop gets time to save and exit by itself.
 absl::Duration StopDelay(const LiveStudy& study, const LiveTrial& trial) {
   const TrialRecord::Run& run = trial.record.run();
+  // Elsewhere, reports that were already on their way follow the verdict.
+  const bool ignores_verdict =
+      trial.IgnoresVerdict() && RunsLocally(study.config().job());
   const bool may_be_saving =
       run.intent() == TrialRecord::STOP_EARLY && run.told_to_stop() &&
-      study.state() == v1::Study::ACTIVE && !trial.IgnoresVerdict();
+      study.state() == v1::Study::ACTIVE && !ignores_verdict;
   return may_be_saving ? ToDuration(study.config().job().grace_period())
                        : absl::ZeroDuration();
 }
 
+// The time in an engine's queue is no part of the trial's.
+void RecordQueue(int64_t id, const executor::Progress& progress, Draft& draft) {
+  const TrialRecord& known = draft.study().trial(id).record;
+  if (!progress.location.empty() &&
+      progress.location != known.trial().attempts().rbegin()->location()) {
+    draft.EditTrial(id)
+        .mutable_trial()
+        ->mutable_attempts()
+        ->rbegin()
+        ->set_location(ToUtf8(progress.location));
+  }
+  if (!known.run().is_waiting()) return;
+  if (progress.entries.empty()) {
+    if (const std::string reason = ToUtf8(progress.waits_for);
+        reason != known.trial().reason()) {
+      draft.EditTrial(id).mutable_trial()->set_reason(reason);
+    }
+    return;
+  }
+  TrialRecord& record = draft.EditTrial(id);
+  v1::Trial& trial = *record.mutable_trial();
+  record.mutable_run()->clear_is_waiting();
+  trial.clear_reason();
+  // The server may have been away, and another machine's clock may be wrong.
+  const internal::JournalEntry& first = progress.entries.front();
+  const absl::Time start = std::min(
+      draft.now(), first.has_time() ? std::max(ToTime(first.time()),
+                                               ToTime(trial.start_time()))
+                                    : draft.now());
+  SetTime(start, trial.mutable_start_time());
+  SetTime(start, trial.mutable_attempts()->rbegin()->mutable_start_time());
+}
+
 // Puts the journal's news in `draft`, and the attempt's end if it has come.
 void Record(int64_t id, const executor::Progress& progress, Draft& draft) {
+  RecordQueue(id, progress, draft);
   for (const internal::JournalEntry& entry : progress.entries) {
     if (entry.has_report()) draft.AddReport(id, entry.report());
     if (entry.has_activity()) {
@@ -162,8 +200,22 @@ absl::Status Scheduler::Collect(Watched& watched) {
     return entry.report().measurement().metrics().contains(
         study.objective().metric());
   };
-  return JudgeTrial(study, id,
-                    std::ranges::count_if(progress.entries, has_objective));
+  RETURN_IF_ERROR(JudgeTrial(
+      study, id, std::ranges::count_if(progress.entries, has_objective)));
+  const auto asked = std::find_if(
+      progress.entries.rbegin(), progress.entries.rend(),
+      [&](const auto& entry) {
+        return has_objective(entry) && !entry.report().request_id().empty();
+      });
+  if (asked == progress.entries.rend() || !study.referee().has_rule() ||
+      RunsLocally(study.config().job())) {
+    return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const v1::ReportMetricResponse answer,
+                   AnswerReport(study, id));
+  executor_.Answer(run.attempt_id(), asked->report().request_id(),
+                   answer.should_stop());
+  return absl::OkStatus();
 }
 
 absl::Status Scheduler::DeliverStop(Watched& watched) {

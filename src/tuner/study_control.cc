@@ -16,6 +16,7 @@
 #include "job/planning/snapshot.h"
 #include "os/files.h"
 #include "os/log.h"
+#include "study/executors.h"
 #include "tuner/output_folders.h"
 #include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
@@ -67,7 +68,10 @@ struct JobReview {
 // A project's folder may have been moved since the study was submitted.
 void FindWorkingDir(const v1::ResumeStudyRequest& request, JobReview& review) {
   const std::string stored = review.job.working_dir();
-  if (os::IsDirectory(stored)) return;
+  if (os::IsDirectory(stored) ||
+      (RunsInImage(review.job) && review.job.code_in_image())) {
+    return;
+  }
   const std::string& present = request.refresh().working_dir();
   const bool moves = present.starts_with('/') && os::IsDirectory(present);
   if (moves) review.job.set_working_dir(present);

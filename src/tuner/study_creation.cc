@@ -12,8 +12,8 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "job/command.h"
+#include "job/planning/executor_plan.h"
 #include "os/entropy.h"
-#include "os/files.h"
 #include "os/log.h"
 #include "study/names.h"
 #include "study/validation.h"
@@ -42,21 +42,6 @@ bool HaveSameProblem(const v1::HyperparameterSpec& a,
          sorted_params(a) == sorted_params(b);
 }
 
-absl::Status SetWorkingDir(const v1::Submitter& submitter, v1::JobSpec& job) {
-  if (HasSnapshot(job)) return absl::OkStatus();
-  if (job.working_dir().empty()) job.set_working_dir(submitter.working_dir());
-  if (!job.working_dir().starts_with('/')) {
-    return absl::InvalidArgumentError(
-        "a study with a job needs job.workingDir or submitter.working_dir, as "
-        "an absolute path");
-  }
-  if (!os::IsDirectory(job.working_dir())) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "job.workingDir: there is no folder ", ToUtf8(job.working_dir())));
-  }
-  return absl::OkStatus();
-}
-
 v1::Study NewStudy(const v1::StudyConfig& config) {
   v1::Study study;
   study.set_name(StudyName(config.name()));
@@ -68,15 +53,6 @@ v1::Study NewStudy(const v1::StudyConfig& config) {
 }
 
 absl::Status CheckHasWork(const v1::StudyConfig& config) {
-  const v1::JobSpec& job = config.job();
-  if (!job.image().empty() && job.command().empty() &&
-      job.shell_command().empty() && job.function().empty() &&
-      !job.has_entrypoint()) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the job runs the entry point of the image ", job.image(),
-        ", and containers are not supported yet: say what to run with "
-        "job.command, or with a command after --"));
-  }
   if (config.hyperparameters().params().empty() && !HasCommand(config) &&
       config.hyperparameters().hyperparameter_metric_tag().empty()) {
     return absl::InvalidArgumentError(
@@ -144,11 +120,13 @@ absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
 absl::Status Tuner::CheckJob(const v1::Submitter& sender,
                              Submission& submission) {
   const v1::StudyConfig& config = submission.config;
-  RETURN_IF_ERROR(SetWorkingDir(sender, *submission.config.mutable_job()));
   ASSIGN_OR_RETURN(job::Submitter submitter,
                    planner_->SubmitterOf(
                        config.job(), os::ParseEnvironment(sender.environment()),
                        sender.working_dir()));
+  RETURN_IF_ERROR(
+      job::SettleExecutor(submitter, *submission.config.mutable_job()));
+  RETURN_IF_ERROR(Normalize(submission.config).status());
   submission.environment = submitter.environment;
   ASSIGN_OR_RETURN(submission.output,
                    OutputSite::Survey(home_, submitter, config.job()));
@@ -161,13 +139,20 @@ absl::Status Tuner::CheckJob(const v1::Submitter& sender,
   *job.study.mutable_study() = NewStudy(config);
   submission.output_warnings = submission.output.Choose(
       config.name(), std::bind_front(&Tuner::IsOutputTaken, this), job.study);
+  submission.first_trial.mutable_run()->set_attempt_id(os::RandomId());
   ASSIGN_OR_RETURN(const internal::Launch launch,
                    launcher_->Show(job, submission.first_trial));
   if (auto warning =
           job::CommandWarning(config, submission.first_trial.trial())) {
     submission.warnings.push_back(*std::move(warning));
   }
-  Append(executor_->Warnings(launch), submission.warnings);
+  const auto warnings = executor_->Check(launch);
+  // Clients take UNAVAILABLE to mean that this server is away.
+  if (absl::IsUnavailable(warnings.status())) {
+    return absl::FailedPreconditionError(warnings.status().message());
+  }
+  RETURN_IF_ERROR(warnings.status());
+  Append(*warnings, submission.warnings);
   return absl::OkStatus();
 }
 

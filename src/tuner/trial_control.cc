@@ -26,7 +26,7 @@ absl::StatusOr<std::vector<int64_t>> ExistingIds(
 absl::Status CheckNotRunning(const v1::Trial& trial) {
   if (trial.state() != v1::Trial::RUNNING) return absl::OkStatus();
   return absl::FailedPreconditionError(
-      absl::StrCat("trial ", trial.id(), " is running: stop it first"));
+      absl::StrCat("trial ", trial.id(), " has been launched: stop it first"));
 }
 
 absl::Status RetryAll(const std::vector<int64_t>& ids, Draft& draft) {

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/status_macros.h"
-#include "executor/local_executor.h"
+#include "executor/executors.h"
 #include "study/names.h"
 #include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
@@ -19,8 +19,8 @@ absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
   ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
   Agenda& agenda = tuner->agenda_;
   ASSIGN_OR_RETURN(tuner->executor_,
-                   executor::MakeLocalExecutor(
-                       {.attempts_dir = home.attempts(),
+                   executor::MakeExecutors(
+                       {.home = home,
                         .supervisor_path = program_dir + "/kriger-supervisor",
                         .notify = [&agenda](const std::string& id) {
                           agenda.AddAttempt(id);

@@ -288,12 +288,12 @@ TEST_F(LocalTest, WithoutAReservationParallelTrialsAreSpread) {
 }
 
 TEST_F(LocalTest, TooManyGpusWarnsAndRunsWithThoseVisible) {
-  EXPECT_TRUE(executor_->Warnings(OnGpus(2)).empty());
+  EXPECT_TRUE(Unwrap(executor_->Check(OnGpus(2))).empty());
   for (const auto& [visible, given] : {std::pair{"", ""}, std::pair{"-1", "-1"},
                                        std::pair{"5, 3,-1,7", "5,3"}}) {
     Launch launch = OnGpus(4);
     launch.add_environment(absl::StrCat("CUDA_VISIBLE_DEVICES=", visible));
-    EXPECT_EQ(executor_->Warnings(launch).size(), 1);
+    EXPECT_EQ(Unwrap(executor_->Check(launch)).size(), 1);
     EXPECT_EQ(Output(launch), given);
   }
 }

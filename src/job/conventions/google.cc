@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/str_cat.h"
 #include "job/cluster.h"
 #include "job/conventions/conventions.h"
 
@@ -16,9 +15,7 @@ void OfferHypertune(LaunchDraft& draft) {
       job.image().empty() && std::ranges::count(job.command(), "-m") == 0) {
     return;
   }
-  std::string& path = draft.environment["PYTHONPATH"];
-  absl::StrAppend(&path, path.empty() ? "" : ":",
-                  PythonProgram("fallback", draft));
+  OfferStandIns(draft);
 }
 
 }  // namespace

@@ -14,6 +14,7 @@
 #include "nlohmann/json.hpp"
 #include "re2/re2.h"
 #include "study/arguments.h"
+#include "study/executors.h"
 #include "study/values.h"
 
 namespace kriger::job {
@@ -95,7 +96,8 @@ void FollowPai(LaunchDraft& draft) {
   file.set_content(hyperparameters);
 
   // A mount namespace costs the job sudo and the like, so it gets one on need.
-  const bool mounts = draft.plan.names_ml_folders() ||
+  const bool mounts = RunsInImage(draft.job()) ||
+                      draft.plan.names_ml_folders() ||
                       NamesMlFolders(hyperparameters) ||
                       NamesMlFolders(draft.job().DebugString());
   if (mounts) {
@@ -109,7 +111,9 @@ void FollowPai(LaunchDraft& draft) {
     if (mounts) AddBinding(path, ml_path, *draft.launch.mutable_mounts());
     draft.environment["PAI_" + name] = (mounts ? ml_path : path) + end;
   };
-  offer("WORKING_DIR", draft.launch.working_dir(), "/ml/usercode", "");
+  if (!draft.launch.working_dir().empty()) {
+    offer("WORKING_DIR", draft.launch.working_dir(), "/ml/usercode", "");
+  }
   offer("CONFIG_DIR", config_dir, "/ml/input/config", "");
   offer("OUTPUT_MODEL", draft.model_dir(), "/ml/output/model", "/");
   offer("OUTPUT_CHECKPOINTS", draft.checkpoint_dir(), "/ml/output/checkpoints",

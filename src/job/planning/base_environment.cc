@@ -152,6 +152,42 @@ absl::StatusOr<Base> PythonBase(const Submitter& submitter,
   return base;
 }
 
+absl::StatusOr<Base> DistantCondaBase(const std::string& conda,
+                                      const PlanFolder& folder) {
+  Base base;
+  base.set_is_conda(true);
+  if (!IsLocal(conda)) {
+    return absl::InvalidArgumentError(absl::StrCat(
+        "trials run elsewhere, so the conda environment ", ToUtf8(conda),
+        " cannot be looked up: give its folder there, or its environment.yml"));
+  }
+  if (conda.ends_with(".yml") || conda.ends_with(".yaml")) {
+    ASSIGN_OR_RETURN(*base.mutable_conda_key(), CopyCondaFile(conda, folder));
+  } else {
+    base.set_prefix(conda);
+  }
+  return base;
+}
+
+Base DistantPythonBase(const std::string& python) {
+  Base base;
+  const std::string folder = os::ParentPath(python);
+  if (!IsLocal(python) ||
+      (LastPart(folder) == "bin" && LastPart(python).starts_with("python"))) {
+    base.set_python(python);
+  } else {
+    base.set_prefix(python);
+  }
+  return base;
+}
+
+Interpreter DistantInterpreter(const std::string& image, const Base& base) {
+  const std::string program = base.python().empty() ? "python3" : base.python();
+  const bool has_folder = !base.prefix().empty() || !base.conda_key().empty();
+  return {has_folder ? "" : program,
+          absl::StrCat("in ", image, " ", base.SerializeAsString())};
+}
+
 absl::StatusOr<Interpreter> FindInterpreter(const Submitter& submitter,
                                             const Base& base) {
   if (!base.conda_key().empty()) return Interpreter{"", base.conda_key()};

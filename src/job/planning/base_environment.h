@@ -30,6 +30,14 @@ struct Interpreter {
 absl::StatusOr<Interpreter> FindInterpreter(
     const Submitter& submitter, const internal::JobPlan::Base& base);
 
+// The same for trials in an image or on a worker, whose programs and folders
+// cannot be looked at.
+absl::StatusOr<internal::JobPlan::Base> DistantCondaBase(
+    const std::string& conda, const PlanFolder& folder);
+internal::JobPlan::Base DistantPythonBase(const std::string& python);
+Interpreter DistantInterpreter(const std::string& image,
+                               const internal::JobPlan::Base& base);
+
 }  // namespace kriger::job
 
 #endif  // KRIGER_JOB_PLANNING_BASE_ENVIRONMENT_H_

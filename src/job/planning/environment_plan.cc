@@ -19,6 +19,7 @@
 #include "os/files.h"
 #include "os/paths.h"
 #include "re2/re2.h"
+#include "study/executors.h"
 
 namespace kriger::job {
 namespace {
@@ -48,7 +49,7 @@ const EnvironmentSpec* LookUp(const internal::Settings& settings,
 // What the user's settings put in the place of the platform's environment.
 EnvironmentSpec MapPlatform(Submitter& submitter, const v1::JobSpec& job) {
   const EnvironmentSpec& own = job.environment();
-  if (NamesBase(own)) return {};
+  if (NamesBase(own) || RunsInImage(job)) return {};
   std::vector<std::string> names = {job.image(), own.runtime()};
   if (!own.python_version().empty()) {
     names.push_back("python" + own.python_version());
@@ -60,7 +61,11 @@ EnvironmentSpec MapPlatform(Submitter& submitter, const v1::JobSpec& job) {
   if (!names.empty()) {
     submitter.warnings.push_back(absl::StrCat(
         "no environment is mapped for '", absl::StrJoin(names, "' or '"),
-        "', so trials use yours; `environments` in your settings can map one"));
+        "', so trials use ", RunsApart(job) ? "the worker's" : "yours",
+        "; `environments` in your settings can map one",
+        job.image().empty() || RunsApart(job) ? ""
+        : RunsLocally(job) ? ", and --executor container runs the image"
+                           : ", and job.executor.engine runs the image"));
   }
   return {};
 }
@@ -88,10 +93,12 @@ class Planner {
       const bool is_name = !absl::StrContains(spec.conda(), '/') &&
                            !spec.conda().ends_with(".yml") &&
                            !spec.conda().ends_with(".yaml");
-      ASSIGN_OR_RETURN(
-          *plan_.mutable_base(),
-          CondaBase(submitter_, is_name ? spec.conda() : Find(spec.conda()),
-                    folder_));
+      const std::string conda = is_name ? spec.conda() : Find(spec.conda());
+      ASSIGN_OR_RETURN(*plan_.mutable_base(),
+                       is_distant_ ? DistantCondaBase(conda, folder_)
+                                   : CondaBase(submitter_, conda, folder_));
+    } else if (!spec.python().empty() && is_distant_) {
+      *plan_.mutable_base() = DistantPythonBase(spec.python());
     } else if (!spec.python().empty()) {
       ASSIGN_OR_RETURN(*plan_.mutable_base(),
                        PythonBase(submitter_, spec.python()));
@@ -136,7 +143,9 @@ class Planner {
     if (list_.empty()) return absl::OkStatus();
     ASSIGN_OR_RETURN(const std::string packages, list_.Finish());
     ASSIGN_OR_RETURN(const Interpreter python,
-                     FindInterpreter(submitter_, plan_.base()));
+                     is_distant_
+                         ? DistantInterpreter(ImageOf(job_), plan_.base())
+                         : FindInterpreter(submitter_, plan_.base()));
     internal::JobPlan::Layer& layer = *plan_.mutable_layer();
     layer.set_key(Digest().Add(python.identity).Add(packages).Finish());
     layer.set_title(Abbreviate(absl::StrJoin(titles_, ", "), 100));
@@ -203,6 +212,7 @@ class Planner {
 
   Submitter& submitter_;
   const v1::JobSpec& job_;
+  const bool is_distant_ = !HasSubmittersPrograms(job_);
   const PlanFolder& folder_;
   internal::JobPlan& plan_;
   PipList list_;
@@ -218,7 +228,8 @@ absl::Status PlanEnvironment(Submitter& submitter, const v1::JobSpec& job,
                              internal::JobPlan& plan) {
   const EnvironmentSpec mapped = MapPlatform(submitter, job);
   for (const v1::WorkerPool& pool : job.worker_pools()) {
-    if (pool.image().empty() || pool.image() == job.image()) continue;
+    if (pool.image().empty() || pool.image() == job.image() || RunsInImage(job))
+      continue;
     submitter.warnings.push_back(
         absl::StrCat("the image ", pool.image(),
                      " is not used: all replicas share one environment"));

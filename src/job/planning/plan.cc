@@ -17,11 +17,14 @@
 #include "job/fingerprint.h"
 #include "job/locations.h"
 #include "job/planning/environment_plan.h"
+#include "job/planning/executor_plan.h"
 #include "job/planning/file_tree.h"
 #include "job/planning/snapshot.h"
 #include "job/planning/storage.h"
+#include "job/site.h"
 #include "os/files.h"
 #include "os/folder.h"
+#include "study/executors.h"
 
 namespace kriger::job {
 namespace {
@@ -30,21 +33,25 @@ using internal::JobPlan;
 
 constexpr size_t kMaxCodeFileBytes = size_t{1} << 20;
 
-// Of the names, sizes and times of a folder's files.
-std::string ListingKey(const std::string& folder) {
+// Of the names, sizes and times of a file, or of a folder's files.
+std::string ListingKey(const std::string& path) {
   namespace fs = std::filesystem;
   std::set<std::string> lines;
   std::error_code error;
   std::error_code ignored;
-  for (fs::recursive_directory_iterator entry(folder, error), end;
-       !error && entry != end; entry.increment(error)) {
+  const auto add = [&](const fs::directory_entry& entry) {
     lines.insert(absl::StrCat(
-        entry->path().string(), " ", entry->file_size(ignored), " ",
-        entry->last_write_time(ignored).time_since_epoch().count()));
+        entry.path().string(), " ", entry.file_size(ignored), " ",
+        entry.last_write_time(ignored).time_since_epoch().count()));
+  };
+  if (!os::IsDirectory(path)) add(fs::directory_entry(path, ignored));
+  for (fs::recursive_directory_iterator entry(path, error), end;
+       !error && entry != end; entry.increment(error)) {
+    add(*entry);
   }
   Digest digest;
   for (const std::string& line : lines) digest.Add(line);
-  return digest.Add(folder).Finish();
+  return digest.Add(path).Finish();
 }
 
 absl::StatusOr<JobPlan::Input> PlanInput(const Submitter& submitter,
@@ -54,10 +61,11 @@ absl::StatusOr<JobPlan::Input> PlanInput(const Submitter& submitter,
   if (!IsLocal(location)) return InspectRemote(submitter, location);
   JobPlan::Input input;
   ASSIGN_OR_RETURN(*input.mutable_location(), MakeLocal(submitter, uri, ""));
-  if (!os::IsDirectory(location)) {
-    input.set_file_name(LastPart(location));
-  } else if (!job.function().empty()) {
-    // A function gets a folder as a zip.
+  const bool is_folder = os::IsDirectory(location);
+  if (!is_folder) input.set_file_name(LastPart(location));
+  // A function gets a folder as a zip, and other machines keep their copies.
+  if ((is_folder && !job.function().empty()) ||
+      (RunsApart(job) && !IsSharedPath(job, location))) {
     input.set_key(ListingKey(location));
   }
   return input;
@@ -150,8 +158,12 @@ absl::StatusOr<JobPlan> PlanJob(Submitter& submitter, const v1::JobSpec& job,
   JobPlan plan;
   RETURN_IF_ERROR(PlanInputs(submitter, job, job.inputs(), plan));
   RETURN_IF_ERROR(PlanCode(submitter, job, source, folder, plan));
-  if (IsLocal(job.output_dir()))
+  RETURN_IF_ERROR(PlanImages(submitter, job, plan));
+  if (IsLocal(job.output_dir()) && HasSubmittersPrograms(job)) {
     PlanOutputDir(submitter, job.output_dir(), plan);
+  } else {
+    plan.set_mounts_output_dir(IsLocal(job.output_dir()));
+  }
   for (const auto& [prefix, target] : submitter.settings.uris()) {
     if (IsLocal(target)) (*plan.mutable_local_uris())[prefix] = target;
   }
