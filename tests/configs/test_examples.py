@@ -22,9 +22,10 @@ def only_study(kriger):
 
 def test_every_example_is_tested_and_listed():
     names = {path.name for path in (ROOT / "configs").iterdir() if path.is_dir()}
-    # tests/platforms runs the platforms' examples.
+    # tests/platforms runs the platforms' examples, and tests/executor `anywhere`.
     names_here = {"ask-tell", "digits", "distributed", "pytorch-regression"}
-    assert names == names_here | {"ai-platform", "oci", "pai", "ubiops", "vertex"}
+    platforms = {"ai-platform", "oci", "pai", "ubiops", "vertex"}
+    assert names == names_here | platforms | {"anywhere"}
     index = (ROOT / "configs" / "README.md").read_text()
     assert all(f"[{name}]" in index for name in names)
 

@@ -132,7 +132,7 @@ class Sandbox:
         try:
             self._kill_children()
             if self.processes():
-                self._stop_studies()
+                self.stop_studies()
                 self("shutdown", check=False, timeout=60)
                 with contextlib.suppress(TimeoutError):
                     wait_until(lambda: not self.processes(), timeout=30)
@@ -148,7 +148,8 @@ class Sandbox:
             with child:  # Closes its pipes and reaps it.
                 child.kill()
 
-    def _stop_studies(self):
+    def stop_studies(self):
+        """Stops those that have not ended, starting a server if need be."""
         listing = self("studies", "--json", check=False, timeout=60)
         for study in json.loads(listing.stdout) if listing.returncode == 0 else []:
             if study["state"] in ("ACTIVE", "STOPPING"):

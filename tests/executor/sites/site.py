@@ -7,6 +7,7 @@ class Site:
     Making one sets `kriger.env`, and starts whatever else the executor needs.
     Other tests use the same engine at the same time, unless this one is marked
     `alone`. A site that lacks an ability leaves its method as None.
+    The site of the executor `slurm` is `SlurmSite` in slurm.py, and so on.
     """
 
     # The value of job.executor. Trials find `sh`, the usual tools and `python3`.
@@ -22,6 +23,10 @@ class Site:
     def jobs(self):
         """Asks the engine for the names of this test's jobs, in any state."""
         raise NotImplementedError
+
+    def restart_server(self):
+        """Starts the server again, after it has been killed."""
+        self.kriger("studies")
 
     def lose(self):
         """Ends the one running trial as a dead machine would: with no warning."""

@@ -1,0 +1,20 @@
+"""This machine."""
+
+import os
+import signal
+
+from executor.sites.site import Site
+
+
+class LocalSite(Site):
+    def __init__(self, kriger):
+        super().__init__(kriger)
+        self.spec = {"type": "local"}
+
+    def jobs(self):
+        return [folder.name for folder in self.kriger.home.glob("attempts/*")]
+
+    def lose(self):
+        for pid, command in self.kriger.processes().items():
+            if "kriger-supervisor" in command:
+                os.kill(pid, signal.SIGKILL)
