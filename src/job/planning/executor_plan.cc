@@ -65,7 +65,7 @@ absl::Status CheckImage(v1::JobSpec& job) {
         " needs an image: set job.image or job.executor.image, or give one "
         "under `executors` in your settings"));
   }
-  if (!RunsImagesEntrypoint(job)) return absl::OkStatus();
+  if (!RunsEntryPoint(job)) return absl::OkStatus();
   job.set_code_in_image(!HasSnapshot(job));
   if (RunsInImage(job)) return absl::OkStatus();
   return absl::InvalidArgumentError(absl::StrCat(
@@ -191,11 +191,6 @@ absl::StatusOr<Image> FindImage(const Submitter& submitter,
 
 }  // namespace
 
-bool RunsImagesEntrypoint(const v1::JobSpec& job) {
-  return job.command().empty() && job.shell_command().empty() &&
-         job.function().empty() && !job.has_entrypoint();
-}
-
 absl::Status SettleExecutor(Submitter& submitter, v1::JobSpec& job) {
   if (!RunsLocally(job)) {
     AddSettings(submitter.settings, *job.mutable_executor());
@@ -208,7 +203,7 @@ absl::Status SettleExecutor(Submitter& submitter, v1::JobSpec& job) {
 
 absl::Status PlanImages(const Submitter& submitter, const v1::JobSpec& job,
                         internal::JobPlan& plan) {
-  if (!RunsImagesEntrypoint(job)) return absl::OkStatus();
+  if (!RunsEntryPoint(job)) return absl::OkStatus();
   std::set<std::string> names = {ImageOf(job)};
   for (const v1::WorkerPool& pool : job.worker_pools()) {
     if (!pool.image().empty() && pool.command().empty() &&

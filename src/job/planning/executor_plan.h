@@ -10,9 +10,6 @@
 
 namespace kriger::job {
 
-// Whether the job names nothing to run but its image.
-bool RunsImagesEntrypoint(const v1::JobSpec& job);
-
 // Fills in the executor's keys from the settings and this machine, and the
 // job's working folder. A job that must be sent gets that folder as its source.
 absl::Status SettleExecutor(Submitter& submitter, v1::JobSpec& job);
