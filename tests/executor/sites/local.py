@@ -15,6 +15,5 @@ class LocalSite(Site):
         return [folder.name for folder in self.kriger.home.glob("attempts/*")]
 
     def lose(self):
-        for pid, command in self.kriger.processes().items():
-            if "kriger-supervisor" in command:
-                os.kill(pid, signal.SIGKILL)
+        (claim,) = self.kriger.home.glob("attempts/*/claim")
+        os.kill(int(os.readlink(claim).split()[0]), signal.SIGKILL)
