@@ -250,8 +250,7 @@ bool Crew::WasSignalledWithUs(int status) {
   const absl::Duration deadline = chief_ended_at_ + kShutdownSkew;
   // A command that saves its state on TERM may exit with any code. Only where
   // jobs are preempted is that worth delaying every trial for.
-  if (EndedByTerm(status) ||
-      (is_trial_ && attempt_.launch.extends_environment())) {
+  if (EndedByTerm(status) || attempt_.launch.extends_environment()) {
     while (!inbox.signalled() && os::Uptime() < deadline) {
       attempt_.Wait(deadline);
     }

@@ -57,7 +57,7 @@ Peers::Peers(Attempt& attempt) : attempt_(attempt) {
     peers_.push_back(
         {.replica = i,
          .name = attempt.launch.replicas(i).name(),
-         .pulse = PulseWatch(attempt.folder.replica(i) + "/pulse")});
+         .presence = PresenceWatch(attempt.folder.replica(i) + "/presence")});
   }
 }
 
@@ -65,7 +65,7 @@ absl::Status Peers::Open() {
   if (!attempt_.shares_files()) return absl::OkStatus();
   const std::string folder = attempt_.own_folder();
   RETURN_IF_ERROR(os::MakeDirectories(folder, 0700));
-  ASSIGN_OR_RETURN(pulse_, Pulse::Start(folder + "/pulse"));
+  ASSIGN_OR_RETURN(presence_, Presence::Start(folder + "/presence"));
   return absl::OkStatus();
 }
 
@@ -160,7 +160,7 @@ Exit Peers::Conclude(const Exit& own) {
 void Peers::Leave() {
   attempt_.log.CatchUp();
   Advance(Phase::kEnded);
-  pulse_.reset();
+  presence_.reset();
 }
 
 void Peers::Advance(Phase phase) {
@@ -179,11 +179,12 @@ absl::Status Peers::Publish() {
 
 void Peers::Read(Peer& peer) const {
   if (peer.note.phase == Phase::kEnded) return;
-  // Before the note, which is complete once the pulse has ended.
-  const PulseWatch::State pulse =
-      attempt_.shares_files() ? peer.pulse.Look() : PulseWatch::State::kAbsent;
-  const bool is_gone =
-      pulse == PulseWatch::State::kDead || pulse == PulseWatch::State::kEnded;
+  // Before the note, which is complete once the presence has ended.
+  const PresenceWatch::State presence = attempt_.shares_files()
+                                            ? peer.presence.Look()
+                                            : PresenceWatch::State::kAbsent;
+  const bool is_gone = presence == PresenceWatch::State::kDead ||
+                       presence == PresenceWatch::State::kEnded;
   if (is_gone) Refresh(attempt_.folder.notes());
   const std::string path =
       attempt_.folder.note(ReplicaNote::NameOf(peer.replica));

@@ -12,7 +12,7 @@
 #include "kriger/internal/attempt.pb.h"
 #include "supervisor/attempt.h"
 #include "supervisor/ports.h"
-#include "supervisor/pulse.h"
+#include "supervisor/presence.h"
 #include "supervisor/replica_note.h"
 
 namespace kriger::supervisor {
@@ -21,7 +21,7 @@ namespace kriger::supervisor {
 // their notes. The chief hears of all faults and decides; once their commands
 // run, the others listen to the chief alone.
 //
-// Where files are shared, each also has a Pulse, which shows a sudden death.
+// Where files are shared, each also has a Presence, which shows a sudden death.
 // Relayed notes stop whenever the server is away, so there silence proves
 // nothing, and a death is for the engine to find.
 class Peers {
@@ -58,7 +58,7 @@ class Peers {
     int replica;
     std::string name;
     ReplicaNote note;
-    PulseWatch pulse;
+    PresenceWatch presence;
     // Of its log, as far as the chief has gathered it.
     int64_t log_offset = 0;
   };
@@ -77,7 +77,7 @@ class Peers {
   std::vector<Peer> peers_;
   ReplicaNote own_;
   std::string published_;
-  std::unique_ptr<Pulse> pulse_;
+  std::unique_ptr<Presence> presence_;
   bool has_met_ = false;
   bool is_summoned_ = false;
   absl::Duration chief_ended_at_ = kNever;

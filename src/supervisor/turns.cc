@@ -17,12 +17,12 @@ absl::StatusOr<bool> Turns::TryToTake(const std::string& label) {
   ASSIGN_OR_RETURN(const int64_t latest, Latest());
   if (latest > 0 && !IsOver(latest)) return false;
   ours_ = latest + 1;
-  auto pulse = Pulse::Start(PathOf(ours_), label);
-  if (absl::IsAlreadyExists(pulse.status())) return false;
-  RETURN_IF_ERROR(pulse.status());
+  auto presence = Presence::Start(PathOf(ours_), label);
+  if (absl::IsAlreadyExists(presence.status())) return false;
+  RETURN_IF_ERROR(presence.status());
   // The number may have been used, and its file removed, while we were slow.
   if (!IsStillOurs()) return false;
-  pulse_ = *std::move(pulse);
+  presence_ = *std::move(presence);
   unlink(PathOf(latest).c_str());
   return true;
 }
@@ -48,10 +48,10 @@ bool Turns::IsOver(int64_t turn) {
   if (!watch_ || watch_->path() != PathOf(turn)) {
     watch_.emplace(PathOf(turn), silence_);
   }
-  const PulseWatch::State state = watch_->Look();
-  dead_holder_ = state == PulseWatch::State::kDead ? watch_->label() : "";
-  return state == PulseWatch::State::kDead ||
-         state == PulseWatch::State::kEnded;
+  const PresenceWatch::State state = watch_->Look();
+  dead_holder_ = state == PresenceWatch::State::kDead ? watch_->label() : "";
+  return state == PresenceWatch::State::kDead ||
+         state == PresenceWatch::State::kEnded;
 }
 
 }  // namespace kriger::supervisor

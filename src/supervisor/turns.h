@@ -9,16 +9,16 @@
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
-#include "supervisor/pulse.h"
+#include "supervisor/presence.h"
 
 namespace kriger::supervisor {
 
 // A lock for all the containers and hosts that see one folder. Each holder
-// makes a Pulse there with the next number, once the last has ended or died. A
-// file can be made only once, so two cannot both succeed one holder.
+// makes a Presence there with the next number, once the last has ended or died.
+// A file can be made only once, so two cannot both succeed one holder.
 class Turns {
  public:
-  explicit Turns(std::string folder, absl::Duration silence = kPulseSilence)
+  explicit Turns(std::string folder, absl::Duration silence = kPresenceSilence)
       : folder_(std::move(folder)), silence_(silence) {}
 
   // Whether the turn is ours now. It lasts as long as this object.
@@ -38,10 +38,10 @@ class Turns {
 
   const std::string folder_;
   const absl::Duration silence_;
-  std::optional<PulseWatch> watch_;
+  std::optional<PresenceWatch> watch_;
   std::string dead_holder_;
   int64_t ours_ = 0;
-  std::unique_ptr<Pulse> pulse_;
+  std::unique_ptr<Presence> presence_;
 };
 
 }  // namespace kriger::supervisor

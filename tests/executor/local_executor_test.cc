@@ -14,7 +14,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
-#include "executor/conformance.h"
+#include "executor/local_fixture.h"
 #include "os/folder.h"
 #include "os/spawn.h"
 #include "supervisor/attempt_folder.h"
@@ -28,15 +28,6 @@ using internal::Launch;
 using test::Unwrap;
 using Phase = Progress::Phase;
 
-std::unique_ptr<Executor> MakeLocal(const std::string& folder, Notify notify) {
-  return Unwrap(
-      MakeLocalExecutor({folder, KRIGER_SUPERVISOR, std::move(notify)}));
-}
-
-INSTANTIATE_TEST_SUITE_P(Local, ExecutorConformance,
-                         ::testing::Values(MakeLocal),
-                         [](const auto&) { return "Local"; });
-
 // Leaves a child, one that ignores TERM in a session of its own, and an orphan
 // without an environment. Each has written its id to the file `pids`.
 constexpr char kFamily[] = R"(
@@ -46,10 +37,8 @@ constexpr char kFamily[] = R"(
     (env -i sh -c "$member" &)
     until test $(wc -l <pids) = 3; do sleep 0.01; done; echo ready;)";
 
-class LocalTest : public ExecutorTest {
+class LocalTest : public LocalFixture {
  protected:
-  LocalTest() : ExecutorTest(MakeLocal) {}
-
   supervisor::AttemptFolder Folder(const Launch& launch) const {
     return supervisor::AttemptFolder(state_dir_ + "/" + launch.attempt_id());
   }

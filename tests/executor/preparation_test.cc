@@ -1,7 +1,7 @@
-// The contract of Executor for Launch.preparations.
+// How the local executor handles Launch.preparations.
 
 #include "base/proto_time.h"
-#include "executor/conformance.h"
+#include "executor/local_fixture.h"
 #include "gmock/gmock.h"
 #include "os/files.h"
 
@@ -10,6 +10,7 @@ namespace {
 
 using internal::Exit;
 using internal::Launch;
+using LocalPreparation = LocalFixture;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 
@@ -31,7 +32,7 @@ Launch Prepared(Launch launch, const Launch& installer,
 
 bool IsWaiting(const Seen& seen) { return !seen.activities.empty(); }
 
-TEST_P(ExecutorConformance, AFolderIsPreparedOnceForParallelAttempts) {
+TEST_F(LocalPreparation, AFolderIsPreparedOnceForParallelAttempts) {
   const Launch step =
       Script(std::string(kAwaitGo) +
              "echo x=1; cache/env/bin/tool $KRIGER_ATTEMPT_ID $A");
@@ -60,7 +61,7 @@ TEST_P(ExecutorConformance, AFolderIsPreparedOnceForParallelAttempts) {
   EXPECT_EQ(Shell("wc -l <builds"), "1\n");
 }
 
-TEST_P(ExecutorConformance, AReadyFolderIsTouchedAndADeletedOneRemade) {
+TEST_F(LocalPreparation, AReadyFolderIsTouchedAndADeletedOneRemade) {
   const Launch step = Script("echo built");
   RunToEnd(Prepared(Script("true"), step));
   Shell("touch -d 2001-01-01 cache/env.ready");
@@ -71,7 +72,7 @@ TEST_P(ExecutorConformance, AReadyFolderIsTouchedAndADeletedOneRemade) {
               ElementsAre("installing", ""));
 }
 
-TEST_P(ExecutorConformance, AFailedPreparationIsTriedOncePerRound) {
+TEST_F(LocalPreparation, AFailedPreparationIsTriedOncePerRound) {
   const Launch step =
       Script("echo >>builds; seq 100; echo no such package >&2; exit 2");
   for (const char* round : {"a", "b", "a", "b"}) {
@@ -91,7 +92,7 @@ TEST_P(ExecutorConformance, AFailedPreparationIsTriedOncePerRound) {
       R"(cause: NOT_PREPARED detail: "installing failed: cannot run conda9: not found on PATH")");
 }
 
-TEST_P(ExecutorConformance, AStopEndsBothPreparingAndWaiting) {
+TEST_F(LocalPreparation, AStopEndsBothPreparingAndWaiting) {
   const Launch step = Script("touch cache/env/half; echo ready; sleep 999");
   const Launch builder = Prepared(Script("true"), step);
   const Launch waiter = Prepared(Script("true"), step);
@@ -108,7 +109,7 @@ TEST_P(ExecutorConformance, AStopEndsBothPreparingAndWaiting) {
   EXPECT_EQ(Log(next), "whole\n");
 }
 
-TEST_P(ExecutorConformance, AKilledSupervisorsStepEndsBeforeTheRebuild) {
+TEST_F(LocalPreparation, AKilledSupervisorsStepEndsBeforeTheRebuild) {
   // Nobody polls the first attempt, as when the server is away.
   const Launch killed = Prepared(Script("true"), Script(R"(
       echo $$ >pid; kill -9 $PPID; while :; do touch cache/env/old; done)"));
@@ -120,7 +121,7 @@ TEST_P(ExecutorConformance, AKilledSupervisorsStepEndsBeforeTheRebuild) {
   EXPECT_EQ(Log(next), "new\n");
 }
 
-TEST_P(ExecutorConformance, TheTimeOutDoesNotCountPreparation) {
+TEST_F(LocalPreparation, TheTimeOutDoesNotCountPreparation) {
   Launch launch = Prepared(Script("sleep 999"), Script("sleep 0.3; echo done"));
   SetDuration(absl::Milliseconds(50), launch.mutable_timeout());
   EXPECT_EQ(RunToEnd(launch).exit.cause(), Exit::TIMED_OUT);

@@ -1,7 +1,7 @@
-// The contract of Executor for Launch.replicas.
+// How the local executor handles Launch.replicas.
 
 #include "base/proto_time.h"
-#include "executor/conformance.h"
+#include "executor/local_fixture.h"
 #include "gmock/gmock.h"
 #include "supervisor/reports.h"
 
@@ -9,6 +9,7 @@ namespace kriger::executor {
 namespace {
 
 using internal::Launch;
+using LocalReplicas = LocalFixture;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
@@ -23,7 +24,7 @@ internal::Replica& AddReplica(const std::string& name,
   return replica;
 }
 
-TEST_P(ExecutorConformance, OnlyTheChiefsMetricsCount) {
+TEST_F(LocalReplicas, OnlyTheChiefsMetricsCount) {
   Launch launch = Script(R"(
       echo "{\"metrics\": {\"a\": $N}}" >>"$KRIGER_REPORT_FILE"
       echo "{\"b\": \"$N\"}" >"$CLOUD_ML_HP_METRIC_FILE"
@@ -41,7 +42,7 @@ TEST_P(ExecutorConformance, OnlyTheChiefsMetricsCount) {
   EXPECT_THAT(Log(launch), HasSubstr("[worker-0] c=2 token none\n"));
 }
 
-TEST_P(ExecutorConformance, ReplicasAgreeOnPortsThatNoOtherTrialHas) {
+TEST_F(LocalReplicas, ReplicasAgreeOnPortsThatNoOtherTrialHas) {
   for (int trial = 0; trial < 8; ++trial) {
     Launch launch = Script("echo $ALL >>addresses; sleep 999");
     for (const char* name : {"chief", "worker-0"}) {
@@ -64,7 +65,7 @@ TEST_P(ExecutorConformance, ReplicasAgreeOnPortsThatNoOtherTrialHas) {
       "16\n");
 }
 
-TEST_P(ExecutorConformance, AReplicaIsToldHowManyGpusItHas) {
+TEST_F(LocalReplicas, AReplicaIsToldHowManyGpusItHas) {
   for (const auto& [visible, count] : {std::pair{"", "1"}, {"3,5", "2"}}) {
     Launch launch = Script("echo $N");
     launch.add_environment(absl::StrCat("CUDA_VISIBLE_DEVICES=", visible));
@@ -75,7 +76,7 @@ TEST_P(ExecutorConformance, AReplicaIsToldHowManyGpusItHas) {
   }
 }
 
-TEST_P(ExecutorConformance, AReplicasFailureEndsTheTrialAndIsNamed) {
+TEST_F(LocalReplicas, AReplicasFailureEndsTheTrialAndIsNamed) {
   Launch launch = Script("sleep 999");
   AddReplica("chief", "", launch);
   AddReplica("worker-0", "true", launch);
@@ -84,7 +85,7 @@ TEST_P(ExecutorConformance, AReplicasFailureEndsTheTrialAndIsNamed) {
             R"(exit_code: 3 detail: "worker-1 failed: KeyError: 1")");
 }
 
-TEST_P(ExecutorConformance, AReplicaThatCannotStartEndsTheOthers) {
+TEST_F(LocalReplicas, AReplicaThatCannotStartEndsTheOthers) {
   Launch launch = Script("sleep 999");
   AddReplica("chief", "", launch);
   AddReplica("ps-0", "", launch).add_command("pyton");
@@ -93,7 +94,7 @@ TEST_P(ExecutorConformance, AReplicaThatCannotStartEndsTheOthers) {
       R"(cause: NOT_STARTED detail: "ps-0: cannot run pyton: not found on PATH")");
 }
 
-TEST_P(ExecutorConformance, AfterTheChiefServersEndAtOnceAndWorkersFinish) {
+TEST_F(LocalReplicas, AfterTheChiefServersEndAtOnceAndWorkersFinish) {
   Launch launch = Script("until test -e serving; do sleep 0.01; done");
   SetDuration(absl::Hours(1), launch.mutable_grace_period());
   AddReplica("chief", "", launch);
@@ -111,7 +112,7 @@ TEST_P(ExecutorConformance, AfterTheChiefServersEndAtOnceAndWorkersFinish) {
   EXPECT_THAT(Events(launch), Not(HasSubstr("stopping")));
 }
 
-TEST_P(ExecutorConformance, AWorkerThatNeverEndsIsEnded) {
+TEST_F(LocalReplicas, AWorkerThatNeverEndsIsEnded) {
   Launch launch = Script("true");
   AddReplica("chief", "", launch);
   AddReplica("worker-0", "trap '' TERM; sleep 999", launch);
@@ -119,7 +120,7 @@ TEST_P(ExecutorConformance, AWorkerThatNeverEndsIsEnded) {
   EXPECT_THAT(Events(launch), HasSubstr("worker-0 was killed by SIG"));
 }
 
-TEST_P(ExecutorConformance, ATimeOutReachesAllReplicas) {
+TEST_F(LocalReplicas, ATimeOutReachesAllReplicas) {
   Launch launch = Script("sleep 999");
   SetDuration(absl::Milliseconds(50), launch.mutable_timeout());
   SetDuration(absl::Hours(1), launch.mutable_grace_period());

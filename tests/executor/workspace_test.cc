@@ -1,5 +1,5 @@
-// The contract of Executor for the files of a launch: its workspace, fixtures,
-// mounts and outputs.
+// How the local executor handles the files of a launch: its workspace,
+// fixtures, mounts and outputs.
 
 #include <unistd.h>
 
@@ -7,7 +7,7 @@
 
 #include "absl/strings/str_replace.h"
 #include "base/proto_time.h"
-#include "executor/conformance.h"
+#include "executor/local_fixture.h"
 #include "gmock/gmock.h"
 #include "os/files.h"
 #include "os/spawn.h"
@@ -18,6 +18,7 @@ namespace {
 
 using internal::Exit;
 using internal::Launch;
+using LocalFiles = LocalFixture;
 using ::testing::HasSubstr;
 
 constexpr char kSource[] = R"(
@@ -45,7 +46,7 @@ void Bind(const std::string& source, const std::string& target,
   binding->set_target(target);
 }
 
-TEST_P(ExecutorConformance, AWorkspaceIsAFaithfulWritableCopy) {
+TEST_F(LocalFiles, AWorkspaceIsAFaithfulWritableCopy) {
   Shell(kSource);
   const Launch launch = InWorkspace(
       Script("stat -c '%a %n' a b lib empty; date -r a +%Y; readlink link"));
@@ -56,7 +57,7 @@ TEST_P(ExecutorConformance, AWorkspaceIsAFaithfulWritableCopy) {
   EXPECT_EQ(Shell("find trials"), "trials\ntrials/1\n");
 }
 
-TEST_P(ExecutorConformance, OnlyWhatTheTrialWroteIsKeptAndItReturns) {
+TEST_F(LocalFiles, OnlyWhatTheTrialWroteIsKeptAndItReturns) {
   Shell(kSource);
   // After the move, c has the size and time that it had.
   RunToEnd(InWorkspace(Script(R"(
@@ -74,7 +75,7 @@ TEST_P(ExecutorConformance, OnlyWhatTheTrialWroteIsKeptAndItReturns) {
   EXPECT_EQ(Shell(Contents("source")), "./a:a ./b:b ./c:c ./lib/d:lib/d ");
 }
 
-TEST_P(ExecutorConformance, ALostAttemptsFilesSurviveAndHideNoNewCode) {
+TEST_F(LocalFiles, ALostAttemptsFilesSurviveAndHideNoNewCode) {
   Shell(kSource);
   RunToEnd(InWorkspace(Script("echo 1 >first")));
   EXPECT_EQ(RunToEnd(InWorkspace(
@@ -89,7 +90,7 @@ TEST_P(ExecutorConformance, ALostAttemptsFilesSurviveAndHideNoNewCode) {
   EXPECT_EQ(Log(retry), "./a:new ./b:mine ./first:1 ./second:2 \n");
 }
 
-TEST_P(ExecutorConformance, FixturesLastAsLongAsTheCommand) {
+TEST_F(LocalFiles, FixturesLastAsLongAsTheCommand) {
   Shell(std::string(kSource) + "; mkdir ../data; echo row >../data/rows");
   Launch launch = InWorkspace(
       Script("cat lib/rows in/data/rows ../1/config/c; echo 1 >../1/model/m"));
@@ -107,7 +108,7 @@ TEST_P(ExecutorConformance, FixturesLastAsLongAsTheCommand) {
             "trials trials/1 trials/1/model trials/1/model/m data data/rows\n");
 }
 
-TEST_P(ExecutorConformance, ParallelTrialsShareALinkAndNoneReplacesAFile) {
+TEST_F(LocalFiles, ParallelTrialsShareALinkAndNoneReplacesAFile) {
   const auto linked = [&](const std::string& script) {
     Launch launch = Script(script);
     Bind("/usr", dir_ / "data", launch.add_links());
@@ -126,7 +127,7 @@ TEST_P(ExecutorConformance, ParallelTrialsShareALinkAndNoneReplacesAFile) {
   EXPECT_EQ(Shell("cat data"), "mine\n");
 }
 
-TEST_P(ExecutorConformance, OutputsAreCopiedOnFailureAndMovedOnSuccess) {
+TEST_F(LocalFiles, OutputsAreCopiedOnFailureAndMovedOnSuccess) {
   Shell(kSource);
   const auto run = [&](const std::string& script) {
     Launch launch = InWorkspace(Script(script));
@@ -145,7 +146,7 @@ TEST_P(ExecutorConformance, OutputsAreCopiedOnFailureAndMovedOnSuccess) {
             "./1/old~:user ");
 }
 
-TEST_P(ExecutorConformance, TheOutputFolderMayBeTheWorkingFolder) {
+TEST_F(LocalFiles, TheOutputFolderMayBeTheWorkingFolder) {
   Shell(kSource);
   Launch copied = InWorkspace(Script("echo 1 >m"));
   copied.set_output_dir(copied.working_dir());
@@ -161,7 +162,7 @@ TEST_P(ExecutorConformance, TheOutputFolderMayBeTheWorkingFolder) {
   EXPECT_EQ(Shell(Contents("here")), "./1/m:other ./2/m:1 ./m:1 ");
 }
 
-TEST_P(ExecutorConformance, TheUploadFollowsAStopAndIgnoresOrders) {
+TEST_F(LocalFiles, TheUploadFollowsAStopAndIgnoresOrders) {
   Launch launch = Script("echo ready; sleep 999");
   *launch.mutable_upload() =
       StepOf("until test -e go; do sleep 0.01; done; sleep 0.1; echo x=1");
@@ -178,7 +179,7 @@ TEST_P(ExecutorConformance, TheUploadFollowsAStopAndIgnoresOrders) {
   EXPECT_THAT(Events(launch), HasSubstr("\nuploaded to s3://b/1\n"));
 }
 
-TEST_P(ExecutorConformance, AFailedUploadKeepsTheResult) {
+TEST_F(LocalFiles, AFailedUploadKeepsTheResult) {
   Launch launch = Script("true");
   *launch.mutable_upload() = StepOf("echo denied >&2; exit 7");
   launch.set_upload_uri("s3://b/1");
@@ -199,7 +200,7 @@ bool CanMount() {
       .ok();
 }
 
-TEST_P(ExecutorConformance, MountsChangeNothingElse) {
+TEST_F(LocalFiles, MountsChangeNothingElse) {
   if (!CanMount()) GTEST_SKIP() << "bubblewrap does not work here";
   const std::string surroundings =
       "ls /dev/null; id -u; readlink /proc/self/ns/pid /proc/self/ns/net; ";
@@ -221,7 +222,7 @@ TEST_P(ExecutorConformance, MountsChangeNothingElse) {
   EXPECT_FALSE(os::Exists("/kriger-test"));
 }
 
-TEST_P(ExecutorConformance, AMountedCommandHasItsGracePeriod) {
+TEST_F(LocalFiles, AMountedCommandHasItsGracePeriod) {
   if (!CanMount()) GTEST_SKIP() << "bubblewrap does not work here";
   Launch launch =
       Mounted(Script("trap 'sleep 0.3; echo x=1; exit 5' TERM; echo ready; "
@@ -234,7 +235,7 @@ TEST_P(ExecutorConformance, AMountedCommandHasItsGracePeriod) {
   EXPECT_EQ(test::CurveOf(seen.reports, "x"), "-:1");
 }
 
-TEST_P(ExecutorConformance, WhatKeepsMountsFromWorkingIsNamed) {
+TEST_F(LocalFiles, WhatKeepsMountsFromWorkingIsNamed) {
   const auto detail = [&](const std::string& program) {
     Launch launch = Mounted(Script("true"));
     launch.set_command(0, program);

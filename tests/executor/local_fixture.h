@@ -1,11 +1,7 @@
-// The contract of Executor, as tests. An implementation joins with
-//
-//   INSTANTIATE_TEST_SUITE_P(Mine, ExecutorConformance, Values(MakeMine));
-//
-// Its trials must be able to reach this machine's temporary folder.
+// Runs real attempts with the local executor.
 
-#ifndef KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
-#define KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
+#ifndef KRIGER_TESTS_EXECUTOR_LOCAL_FIXTURE_H_
+#define KRIGER_TESTS_EXECUTOR_LOCAL_FIXTURE_H_
 
 #include <atomic>
 #include <functional>
@@ -22,11 +18,6 @@
 
 namespace kriger::executor {
 
-// Makes an executor that keeps its state in `folder`. A second call with the
-// same folder is a restart of the server.
-using MakeExecutor = std::unique_ptr<Executor> (*)(const std::string& folder,
-                                                   Notify notify);
-
 // Waits long enough for a loaded machine.
 bool Eventually(const std::function<bool()>& condition);
 
@@ -42,11 +33,12 @@ struct Seen {
   internal::Exit exit;
 };
 
-class ExecutorTest : public ::testing::Test {
+class LocalFixture : public ::testing::Test {
  protected:
-  explicit ExecutorTest(MakeExecutor make) : make_(make) { Restart(); }
+  LocalFixture() { Restart(); }
   void TearDown() override;
 
+  // As a restart of the server does.
   void Restart();
 
   // Runs `script` with sh, in `dir_`, with a short grace period.
@@ -77,16 +69,9 @@ class ExecutorTest : public ::testing::Test {
   std::mutex mutex_;
   std::set<std::string> notified_;
   std::atomic<int> notifications_ = 0;
-  MakeExecutor make_;
   std::unique_ptr<Executor> executor_;
-};
-
-class ExecutorConformance : public ExecutorTest,
-                            public ::testing::WithParamInterface<MakeExecutor> {
- protected:
-  ExecutorConformance() : ExecutorTest(GetParam()) {}
 };
 
 }  // namespace kriger::executor
 
-#endif  // KRIGER_TESTS_EXECUTOR_CONFORMANCE_H_
+#endif  // KRIGER_TESTS_EXECUTOR_LOCAL_FIXTURE_H_

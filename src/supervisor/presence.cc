@@ -1,6 +1,6 @@
 // The file has four lines: the beat, the lock's scope, the host and the label.
 
-#include "supervisor/pulse.h"
+#include "supervisor/presence.h"
 
 #include <fcntl.h>
 #include <sys/file.h>
@@ -49,9 +49,9 @@ bool IsSurelyUnlocked(const std::string& path, const std::string& scope,
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Pulse>> Pulse::Start(const std::string& path,
-                                                    const std::string& label,
-                                                    absl::Duration interval) {
+absl::StatusOr<std::unique_ptr<Presence>> Presence::Start(
+    const std::string& path, const std::string& label,
+    absl::Duration interval) {
   ASSIGN_OR_RETURN(os::Descriptor file,
                    os::Open(path, O_RDWR | O_CREAT | O_EXCL, 0666));
   const bool is_locked = flock(file.get(), LOCK_EX | LOCK_NB) == 0;
@@ -64,12 +64,13 @@ absl::StatusOr<std::unique_ptr<Pulse>> Pulse::Start(const std::string& path,
     unlink(path.c_str());
     return written;
   }
-  std::unique_ptr<Pulse> pulse(new Pulse(std::move(file), IsOnNetwork(path)));
-  pulse->thread_ = std::thread(&Pulse::Beat, pulse.get(), interval);
-  return pulse;
+  std::unique_ptr<Presence> presence(
+      new Presence(std::move(file), IsOnNetwork(path)));
+  presence->thread_ = std::thread(&Presence::Beat, presence.get(), interval);
+  return presence;
 }
 
-Pulse::~Pulse() {
+Presence::~Presence() {
   {
     const std::lock_guard lock(mutex_);
     is_ending_ = true;
@@ -79,7 +80,7 @@ Pulse::~Pulse() {
   Overwrite(kEnded);
 }
 
-void Pulse::Beat(absl::Duration interval) {
+void Presence::Beat(absl::Duration interval) {
   std::unique_lock lock(mutex_);
   for (int64_t beat = 1; !is_ending_; ++beat) {
     Overwrite(BeatText(beat));
@@ -87,14 +88,14 @@ void Pulse::Beat(absl::Duration interval) {
   }
 }
 
-void Pulse::Overwrite(const std::string& first_line) const {
+void Presence::Overwrite(const std::string& first_line) const {
   if (pwrite(file_.get(), first_line.data(), first_line.size(), 0) > 0 &&
       syncs_) {
     fdatasync(file_.get());
   }
 }
 
-PulseWatch::State PulseWatch::Look() {
+PresenceWatch::State PresenceWatch::Look() {
   const absl::StatusOr<std::string> text = os::ReadFile(path_);
   if (absl::IsNotFound(text.status())) return State::kAbsent;
   const std::string contents = text.value_or("");

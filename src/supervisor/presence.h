@@ -2,8 +2,8 @@
 // may be in another container or on another host, so no process id will do, and
 // a lock may be missing or hold on one host alone.
 
-#ifndef KRIGER_SUPERVISOR_PULSE_H_
-#define KRIGER_SUPERVISOR_PULSE_H_
+#ifndef KRIGER_SUPERVISOR_PRESENCE_H_
+#define KRIGER_SUPERVISOR_PRESENCE_H_
 
 #include <condition_variable>
 #include <cstdint>
@@ -19,21 +19,21 @@
 
 namespace kriger::supervisor {
 
-inline constexpr absl::Duration kPulseInterval = absl::Seconds(5);
-inline constexpr absl::Duration kPulseSilence = absl::Minutes(1);
+inline constexpr absl::Duration kPresenceInterval = absl::Seconds(5);
+inline constexpr absl::Duration kPresenceSilence = absl::Minutes(1);
 
 // A file that is locked, and keeps changing, for as long as this lives.
-class Pulse {
+class Presence {
  public:
   // ALREADY_EXISTS if the file does. `label` is for whoever finds it dead.
-  static absl::StatusOr<std::unique_ptr<Pulse>> Start(
+  static absl::StatusOr<std::unique_ptr<Presence>> Start(
       const std::string& path, const std::string& label = "",
-      absl::Duration interval = kPulseInterval);
+      absl::Duration interval = kPresenceInterval);
 
-  ~Pulse();
+  ~Presence();
 
  private:
-  Pulse(os::Descriptor file, bool syncs)
+  Presence(os::Descriptor file, bool syncs)
       : file_(std::move(file)), syncs_(syncs) {}
 
   void Beat(absl::Duration interval);
@@ -48,11 +48,12 @@ class Pulse {
   std::thread thread_;
 };
 
-class PulseWatch {
+class PresenceWatch {
  public:
   enum class State { kAbsent, kBeating, kEnded, kDead };
 
-  explicit PulseWatch(std::string path, absl::Duration silence = kPulseSilence)
+  explicit PresenceWatch(std::string path,
+                         absl::Duration silence = kPresenceSilence)
       : path_(std::move(path)), silence_(silence) {}
 
   // A death on this host shows at once, and one elsewhere after the silence.
@@ -74,4 +75,4 @@ class PulseWatch {
 
 }  // namespace kriger::supervisor
 
-#endif  // KRIGER_SUPERVISOR_PULSE_H_
+#endif  // KRIGER_SUPERVISOR_PRESENCE_H_

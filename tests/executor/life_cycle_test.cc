@@ -1,139 +1,24 @@
-#include "executor/conformance.h"
+// A local attempt from its start to its end.
 
 #include <fstream>
 
 #include "absl/strings/match.h"
-#include "absl/strings/str_split.h"
-#include "absl/time/clock.h"
 #include "base/proto_time.h"
+#include "executor/local_fixture.h"
 #include "gmock/gmock.h"
-#include "os/entropy.h"
-#include "os/event_line.h"
 #include "os/spawn.h"
 #include "supervisor/reports.h"
 
 namespace kriger::executor {
+namespace {
 
 using internal::Exit;
 using internal::Launch;
 using test::Unwrap;
 using Phase = Progress::Phase;
+using LocalLifeCycle = LocalFixture;
 
-bool Eventually(const std::function<bool()>& condition) {
-  const absl::Duration deadline = os::Uptime() + absl::Minutes(1);
-  while (!condition()) {
-    if (os::Uptime() > deadline) return false;
-    absl::SleepFor(absl::Milliseconds(2));
-  }
-  return true;
-}
-
-void ExecutorTest::TearDown() {
-  for (const std::string& id : executor_->Attempts()) {
-    EXPECT_OK(executor_->Stop(id, {}));
-    EXPECT_TRUE(Eventually([&] { return executor_->Release(id).ok(); }));
-  }
-}
-
-void ExecutorTest::Restart() {
-  executor_.reset();
-  executor_ = make_(state_dir_, [this](const std::string& id) {
-    const std::lock_guard lock(mutex_);
-    notified_.insert(id);
-    ++notifications_;
-  });
-}
-
-Launch ExecutorTest::Script(const std::string& script) const {
-  Launch launch;
-  launch.set_attempt_id(os::RandomId());
-  launch.add_command("sh");
-  launch.add_command("-c");
-  launch.add_command(script);
-  launch.set_working_dir(dir_.path());
-  launch.add_environment("PATH=" + dir_.path() + ":/usr/bin:/bin");
-  launch.set_trial_dir(dir_ / "trials/1");
-  launch.set_log_path(dir_ / ("logs/" + launch.attempt_id()));
-  SetDuration(absl::Milliseconds(200), launch.mutable_grace_period());
-  return launch;
-}
-
-Seen ExecutorTest::Follow(const Launch& launch,
-                          const std::function<bool(const Seen&)>& done) {
-  const auto is_notified = [&] {
-    const std::lock_guard lock(mutex_);
-    return notified_.erase(launch.attempt_id()) > 0;
-  };
-  Seen seen;
-  do {
-    const Progress progress =
-        Unwrap(executor_->Poll(launch.attempt_id(), seen.offset));
-    seen.phase = progress.phase;
-    seen.reason = progress.reason;
-    seen.offset = progress.next_offset;
-    for (const internal::JournalEntry& entry : progress.entries) {
-      EXPECT_EQ(entry.sequence(), ++seen.entries);
-      if (entry.has_started_pid()) seen.pid = entry.started_pid();
-      if (entry.has_report()) seen.reports.push_back(entry.report());
-      if (entry.has_activity()) seen.activities.push_back(entry.activity());
-      if (entry.has_exit()) seen.exit = entry.exit();
-    }
-    if (done(seen)) return seen;
-  } while (Eventually(is_notified));
-  ADD_FAILURE() << "no notification came; the log is:\n" << Log(launch);
-  return seen;
-}
-
-Seen ExecutorTest::Finish(const Launch& launch) {
-  return Follow(launch,
-                [](const Seen& seen) { return seen.phase != Phase::kRunning; });
-}
-
-Seen ExecutorTest::RunToEnd(const Launch& launch) {
-  EXPECT_OK(executor_->Start(launch));
-  return Finish(launch);
-}
-
-void ExecutorTest::StartReady(const Launch& launch) {
-  ASSERT_OK(executor_->Start(launch));
-  ASSERT_TRUE(
-      Eventually([&] { return absl::StrContains(Log(launch), "ready"); }));
-}
-
-void ExecutorTest::Stop(const Launch& launch, double delay_seconds) {
-  internal::StopOrder order;
-  SetDuration(absl::Seconds(delay_seconds), order.mutable_delay());
-  EXPECT_OK(executor_->Stop(launch.attempt_id(), order));
-}
-
-std::string ExecutorTest::Log(const Launch& launch) {
-  return os::WithoutEventLines(os::ReadFile(launch.log_path()).value_or(""));
-}
-
-std::string ExecutorTest::Events(const Launch& launch) {
-  const std::string log = os::ReadFile(launch.log_path()).value_or("");
-  std::string events;
-  for (const absl::string_view line : absl::StrSplit(log, '\n')) {
-    if (!os::IsEventLine(line)) continue;
-    absl::StrAppend(&events, line.substr(line.find("] ") + 2), "\n");
-  }
-  return events;
-}
-
-std::string ExecutorTest::Shell(const std::string& script) const {
-  return Unwrap(
-      os::RunForOutput({{"sh", "-ec", script}, {{"LC_ALL", "C"}}, dir_.path()},
-                       absl::Minutes(1)));
-}
-
-internal::Step ExecutorTest::StepOf(const std::string& script) const {
-  internal::Step step;
-  *step.mutable_command() = Script(script).command();
-  step.set_working_dir(dir_.path());
-  return step;
-}
-
-TEST_P(ExecutorConformance, RunsTheCommandAsDescribed) {
+TEST_F(LocalLifeCycle, RunsTheCommandAsDescribed) {
   Launch launch = Script(R"(test -d trials/1 && printf '%s|' "$0" "$1" "$A")");
   launch.add_command("a b");
   launch.add_command("$(x)\xff");
@@ -146,7 +31,7 @@ TEST_P(ExecutorConformance, RunsTheCommandAsDescribed) {
   EXPECT_TRUE(seen.activities.empty());
 }
 
-TEST_P(ExecutorConformance, TheLogTellsTheLifeCycle) {
+TEST_F(LocalLifeCycle, TheLogTellsTheLifeCycle) {
   Launch launch = Script("printf ready; sleep 999");
   launch.set_attempt_number(2);
   Shell("mkdir logs; printf 'cut off' >" + launch.log_path());
@@ -163,7 +48,7 @@ TEST_P(ExecutorConformance, TheLogTellsTheLifeCycle) {
                   "the command was killed by SIGTERM after [0-9.ms]+\n"));
 }
 
-TEST_P(ExecutorConformance, AFailureSaysWhy) {
+TEST_F(LocalLifeCycle, AFailureSaysWhy) {
   EXPECT_EQ(RunToEnd(Script("echo no data >&2; echo bye; exit 3"))
                 .exit.ShortDebugString(),
             R"(exit_code: 3 detail: "no data")");
@@ -171,7 +56,7 @@ TEST_P(ExecutorConformance, AFailureSaysWhy) {
             "signal: 15");
 }
 
-TEST_P(ExecutorConformance, AnUnusableCommandOrFolderIsNamed) {
+TEST_F(LocalLifeCycle, AnUnusableCommandOrFolderIsNamed) {
   const auto detail = [&](const Launch& launch) {
     const Exit exit = RunToEnd(launch).exit;
     EXPECT_EQ(exit.cause(), Exit::NOT_STARTED);
@@ -201,7 +86,7 @@ TEST_P(ExecutorConformance, AnUnusableCommandOrFolderIsNamed) {
             "cannot enter the folder /no/folder: No such file or directory");
 }
 
-TEST_P(ExecutorConformance, CallsAreIdempotentAcrossRestarts) {
+TEST_F(LocalLifeCycle, CallsAreIdempotentAcrossRestarts) {
   const Launch launch =
       Script("echo ready; until test -e go; do sleep 0.01; done; echo x=1");
   const std::string& id = launch.attempt_id();
@@ -230,7 +115,7 @@ TEST_P(ExecutorConformance, CallsAreIdempotentAcrossRestarts) {
   EXPECT_EQ(Log(launch), "ready\nx=1\n");
 }
 
-TEST_P(ExecutorConformance, AllChannelsAreLive) {
+TEST_F(LocalLifeCycle, AllChannelsAreLive) {
   const Launch launch = Script(R"(
       echo '{"requestId": "r", "metrics": {"a": 1}}' >>"$KRIGER_REPORT_FILE"
       echo '{"b": "2", "global_step": "7"}' >"$CLOUD_ML_HP_METRIC_FILE"
@@ -244,7 +129,7 @@ TEST_P(ExecutorConformance, AllChannelsAreLive) {
   EXPECT_EQ(test::CurveOf(seen.reports, "c"), "-:3");
 }
 
-TEST_P(ExecutorConformance, ALongJournalComesWhole) {
+TEST_F(LocalLifeCycle, ALongJournalComesWhole) {
   Launch launch = Script("seq -f x=%g 30000");
   launch.add_wanted_metrics("x");
   RunToEnd(launch);
@@ -252,7 +137,7 @@ TEST_P(ExecutorConformance, ALongJournalComesWhole) {
   EXPECT_EQ(Finish(launch).reports.size(), 30000);
 }
 
-TEST_P(ExecutorConformance, AStoppedTrialHasItsGracePeriod) {
+TEST_F(LocalLifeCycle, AStoppedTrialHasItsGracePeriod) {
   // The shell dies at once; its child still gets to save and report.
   Launch launch = Script(
       R"(sh -c 'trap "sleep 0.7; echo x=1; exit" TERM; echo ready
@@ -265,7 +150,7 @@ TEST_P(ExecutorConformance, AStoppedTrialHasItsGracePeriod) {
   EXPECT_EQ(test::CurveOf(seen.reports, "x"), "-:1");
 }
 
-TEST_P(ExecutorConformance, TheOrderThatFallsDueFirstCounts) {
+TEST_F(LocalLifeCycle, TheOrderThatFallsDueFirstCounts) {
   const Launch launch = Script("echo ready; sleep 999");
   StartReady(launch);
   const absl::Duration start = os::Uptime();
@@ -274,21 +159,21 @@ TEST_P(ExecutorConformance, TheOrderThatFallsDueFirstCounts) {
   EXPECT_GE(os::Uptime() - start, absl::Seconds(0.3));
 }
 
-TEST_P(ExecutorConformance, ATrialMayFinishBeforeAnOrderFallsDue) {
+TEST_F(LocalLifeCycle, ATrialMayFinishBeforeAnOrderFallsDue) {
   const Launch launch = Script("echo ready; sleep 0.3");
   StartReady(launch);
   Stop(launch, 900);
   EXPECT_EQ(Finish(launch).exit.ShortDebugString(), "exit_code: 0");
 }
 
-TEST_P(ExecutorConformance, AHungTrialTimesOut) {
+TEST_F(LocalLifeCycle, AHungTrialTimesOut) {
   Launch launch = Script("sleep 999");
   SetDuration(absl::Milliseconds(50), launch.mutable_timeout());
   EXPECT_EQ(RunToEnd(launch).exit.ShortDebugString(),
             "cause: TIMED_OUT signal: 15");
 }
 
-TEST_P(ExecutorConformance, ATrialThatIgnoresTermIsKilledAfterItsGrace) {
+TEST_F(LocalLifeCycle, ATrialThatIgnoresTermIsKilledAfterItsGrace) {
   Launch launch = Script("trap '' TERM; sleep 999");
   SetDuration(absl::Seconds(2), launch.mutable_timeout());
   const absl::Duration start = os::Uptime();
@@ -297,4 +182,5 @@ TEST_P(ExecutorConformance, ATrialThatIgnoresTermIsKilledAfterItsGrace) {
   EXPECT_GE(os::Uptime() - start, absl::Seconds(2.2));
 }
 
+}  // namespace
 }  // namespace kriger::executor
