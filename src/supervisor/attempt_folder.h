@@ -12,7 +12,8 @@
 //   bin/       the trial's `kriger` program, where none may be installed
 //   replicas/  for each replica N other than the chief, a folder N with the
 //              same, whose reports nobody reads. Where supervisors share this
-//              folder, it also has that replica's journal, log and Presence
+//              folder, it also has that replica's journal and log, and each
+//              supervisor's folder, even the chief's, has its Presence
 //
 // The claim and the orders have no contents, so they are atomic even over NFS,
 // and most file systems take them when full.

@@ -63,7 +63,7 @@ Peers::Peers(Attempt& attempt) : attempt_(attempt) {
 
 absl::Status Peers::Open() {
   if (!attempt_.shares_files()) return absl::OkStatus();
-  const std::string folder = attempt_.own_folder();
+  const std::string folder = attempt_.folder.replica(attempt_.post.replica);
   RETURN_IF_ERROR(os::MakeDirectories(folder, 0700));
   ASSIGN_OR_RETURN(presence_, Presence::Start(folder + "/presence"));
   return absl::OkStatus();

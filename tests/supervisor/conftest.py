@@ -4,6 +4,7 @@ import os
 import struct
 import subprocess
 import uuid
+from pathlib import Path
 
 import pytest
 from google.protobuf import descriptor_pb2, message_factory
@@ -105,7 +106,7 @@ class Attempt:
         """Waits for the Exit, and gives it in one line."""
         (ending,) = wait_until(lambda: self.entries("exit"), "the Exit")
         for supervisor in self._supervisors:
-            supervisor.wait()
+            supervisor.wait(120)
         return " ".join(str(ending).split())
 
     def log(self):
@@ -130,3 +131,20 @@ class Attempt:
 @pytest.fixture
 def attempt(kriger, messages):
     return lambda script, **fields: Attempt(kriger, messages, script, **fields)
+
+
+@pytest.fixture
+def in_small_group():
+    """What runs a command in a control group with 64 MiB, beneath our own."""
+    lines = Path("/proc/self/cgroup").read_text().splitlines()
+    own = dict(line.split(":", 2)[1:] for line in lines).get("memory", "")
+    group = Path(f"/sys/fs/cgroup/memory{own}/test-{uuid.uuid4().hex}")
+    try:
+        group.mkdir()
+    except OSError:
+        pytest.skip("this user cannot make a memory control group of version 1")
+    (group / "memory.limit_in_bytes").write_text("64M")
+    (group / "memory.swappiness").write_text("0")
+    yield ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "-"]
+    wait_until(lambda: not (group / "cgroup.procs").read_text())
+    group.rmdir()

@@ -130,7 +130,7 @@ def test_a_stop_ends_the_wait_which_no_time_out_does(spread_trial):
     wait_until(lambda: "waiting for b" in trial.chief.entries("activity"))
     trial.chief.stop()
     assert trial.chief.end() == "cause: STOPPED"
-    assert [supervisor.wait() for supervisor in supervisors] == [0, 0]
+    assert [supervisor.wait(120) for supervisor in supervisors] == [0, 0]
     assert not trial.chief.printed()
 
 
@@ -172,6 +172,15 @@ def test_a_lost_replica_outweighs_the_failure_that_it_causes(spread_trial):
     assert trial.end() == (
         'cause: LOST exit_code: 0 detail: "worker-0: its supervisor received SIGTERM"'
     )
+
+
+def test_a_replica_that_runs_out_of_memory_gives_the_cause(
+    spread_trial, in_small_group
+):
+    trial = spread_trial({"chief": FOREVER, "worker-0": "exec tail /dev/zero"})
+    trial.start(0)
+    trial.start(1, under=in_small_group)
+    assert trial.end() == 'cause: OUT_OF_MEMORY signal: 9 detail: "worker-0 failed"'
 
 
 def test_after_the_chief_servers_end_at_once_and_workers_finish(spread_trial, kriger):
@@ -228,7 +237,7 @@ def test_with_shared_files_the_chief_makes_them_for_all(make_trial, kriger):
     assert not cache.exists()
     assert not work.exists()
     (duplicate,) = trial.start(1)
-    assert duplicate.wait() == 0
+    assert duplicate.wait(120) == 0
     trial.start(0)
     assert trial.end() == "exit_code: 0"
     assert trial.chief.printed() == ["[worker-0] code", "[worker-0] m"]
@@ -242,7 +251,7 @@ def test_with_shared_files_a_sudden_death_is_noticed(make_trial, killed):
     supervisors = trial.start()
     wait_until(lambda: len(trial.chief.printed()) == 2)
     supervisors[killed].kill()
-    assert supervisors[1 - killed].wait() == 0
+    assert supervisors[1 - killed].wait(120) == 0
     os.kill(int(sorted(trial.chief.printed())[killed].split()[-1]), signal.SIGKILL)
     if killed:
         assert trial.end() == (

@@ -4,7 +4,6 @@ import os
 import signal
 import subprocess
 import sys
-import uuid
 from pathlib import Path
 
 import pytest
@@ -23,23 +22,6 @@ def as_first_process():
     if subprocess.run(["env", *words, "true"], check=False).returncode != 0:
         pytest.skip("bubblewrap does not work here")
     return words
-
-
-@pytest.fixture
-def in_small_group():
-    """What runs a command in a control group with 64 MiB, beneath our own."""
-    lines = Path("/proc/self/cgroup").read_text().splitlines()
-    own = dict(line.split(":", 2)[1:] for line in lines).get("memory", "")
-    group = Path(f"/sys/fs/cgroup/memory{own}/test-{uuid.uuid4().hex}")
-    try:
-        group.mkdir()
-    except OSError:
-        pytest.skip("this user cannot make a memory control group of version 1")
-    (group / "memory.limit_in_bytes").write_text("64M")
-    (group / "memory.swappiness").write_text("0")
-    yield ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "-"]
-    wait_until(lambda: not (group / "cgroup.procs").read_text())
-    group.rmdir()
 
 
 def test_the_environment_is_laid_over_the_sites(attempt, kriger):
