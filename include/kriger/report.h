@@ -17,8 +17,8 @@ namespace kriger {
 //   if (kriger::Report({{"loss", loss}}, epoch)) break;
 //
 // Outside a trial it does nothing and returns false. It never fails, and waits
-// two seconds at most: a report that cannot reach the server is kept in a file
-// and counts all the same. Safe from any thread, and after fork.
+// three seconds at most: a report that cannot reach the server is kept in a
+// file and counts all the same. Safe from any thread, and after fork.
 bool Report(const Metrics& metrics, std::optional<int64_t> step = std::nullopt);
 
 }  // namespace kriger

@@ -70,6 +70,15 @@ def test_a_report_gets_its_own_verdict_and_a_stop_stands(reporting, kriger):
     assert math.isnan(measured[1].metrics["loss"])
 
 
+def test_the_answer_to_a_later_report_will_do(reporting):
+    # A wait in vain would have used up the savings, and the third would not wait.
+    run = reporting("say loss=1 1 & say loss=1 1; wait; say loss=1 2")
+    answer(run, 2, "go")
+    answer(run, 3, "stop")
+    assert run.end() == "exit_code: 0"
+    assert run.printed() == ["1 []", "1 []", "2 [stop]"]
+
+
 def test_a_server_that_is_away_is_waited_for_once(reporting):
     ledger = 'cat "$KRIGER_REPORT_FILE.waits" || :; echo'
     run = reporting(
