@@ -108,10 +108,13 @@ Outcome Preview(client::Connection& connection,
                    Send(connection, client::kPreviewStudy, request));
   const v1::JobSpec& job = request.config().job();
   v1::Trial& trial = *response.mutable_trial();
-  Note(absl::StrCat("The first trial would run, in ",
-                    RunsInCopy(job, trial) ? "a copy of its code"
-                                           : PrintableWord(trial.working_dir()),
-                    ":"));
+  const std::string site = SiteText(job);
+  const std::string folder = RunsInCopy(job, trial) ? "a copy of its code"
+                             : trial.working_dir().empty()
+                                 ? "the folder that it starts in"
+                                 : PrintableWord(trial.working_dir());
+  Note(absl::StrCat("The first trial would run", site.empty() ? "" : " ", site,
+                    ", in ", folder, ":"));
   trial.clear_working_dir();
   return DoneIf(PrintResult(ReproductionCommand(job, trial) + "\n"));
 }

@@ -9,7 +9,9 @@
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/text.h"
+#include "os/site.h"
 #include "study/arguments.h"
+#include "study/executors.h"
 #include "study/search_space.h"
 #include "study/validation.h"
 #include "study/values.h"
@@ -149,7 +151,29 @@ std::string OutcomeText(const v1::Study& study, const v1::Trial& trial) {
 }
 
 bool RunsInCopy(const v1::JobSpec& job, const v1::Trial& trial) {
-  return job.has_source() || !job.function().empty() || trial.has_source();
+  return job.has_source() || !job.function().empty() || trial.has_source() ||
+         trial.working_dir().starts_with(os::kSiteRoot);
+}
+
+const std::string& LocationOf(const v1::Trial& trial) {
+  return (trial.attempts().empty() ? v1::Attempt::default_instance()
+                                   : *trial.attempts().rbegin())
+      .location();
+}
+
+std::string SiteText(const v1::JobSpec& job) {
+  const std::string& type = job.executor().type();
+  std::vector<std::string> parts;
+  if (type == "slurm") parts.emplace_back("in a Slurm job");
+  if (type == "kubernetes") parts.emplace_back("in a pod");
+  if (type == "worker") parts.emplace_back("on a worker");
+  if (RunsInImage(job)) {
+    // Until the study is created, the settings' image is not in the job.
+    parts.push_back(ImageOf(job).empty()
+                        ? "in the executor's image"
+                        : "in the image " + PrintableWord(ImageOf(job)));
+  }
+  return absl::StrJoin(parts, ", ");
 }
 
 std::string SourceText(const v1::SourceSpec& source) {

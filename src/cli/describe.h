@@ -87,11 +87,18 @@ std::string OutcomeText(const v1::Study& study, const v1::Trial& trial);
 // Whether the trial runs in a copy of a snapshot, which goes when it ends.
 bool RunsInCopy(const v1::JobSpec& job, const v1::Trial& trial);
 
+// Where the executor has put the latest attempt, or "".
+const std::string& LocationOf(const v1::Trial& trial);
+
+// What the job's commands run within, unless that is this machine: "in the
+// image python:3.12", "in a Slurm job". Otherwise "".
+std::string SiteText(const v1::JobSpec& job);
+
 // Its path or URI.
 std::string SourceText(const v1::SourceSpec& source);
 
 // A shell line that runs what the trial ran and, unless that was in a copy,
-// where it ran it.
+// where it ran it. It is one for a shell at the job's SiteText.
 std::string ReproductionCommand(const v1::JobSpec& job, const v1::Trial& trial);
 
 // How long the latest attempt has run.

@@ -123,6 +123,20 @@ std::string StopsText(const std::vector<v1::Trial>& trials,
                       " (median ", steps[(steps.size() - 1) / 2], ")");
 }
 
+// None for a trial that ran once, on this machine.
+std::vector<std::string> AttemptLines(const v1::Trial& trial) {
+  std::vector<std::string> lines;
+  if (trial.attempts_size() < 2 && LocationOf(trial).empty()) return lines;
+  for (const v1::Attempt& attempt : trial.attempts()) {
+    const std::string& place =
+        attempt.location().empty() ? attempt.executor() : attempt.location();
+    lines.push_back(absl::StrCat(
+        attempt.number(), ": ", place.empty() ? "asked for" : place,
+        attempt.outcome().empty() ? "" : "; ", FirstLine(attempt.outcome())));
+  }
+  return lines;
+}
+
 std::string StoppingSection(const v1::Study& study,
                             const std::vector<v1::Trial>& trials) {
   std::string text = "Early stopping\n";
@@ -145,6 +159,7 @@ std::string TrialExplanation(const v1::Study& study, const v1::Trial& trial) {
                                   v1::Trial::State_Name(trial.state()), "\n");
   AddField("Reason", {trial.reason()}, text);
   AddField("Parameters", {ParamsText(study, trial)}, text);
+  AddField("Attempts", AttemptLines(trial), text);
   AddField("Curve", {CurveText(study, trial)}, text);
   if (trial.early_stop().has_forecast()) {
     AddField("Forecast", {ForecastText(trial.early_stop().forecast())}, text);

@@ -18,6 +18,7 @@
 #include "cli/describe.h"
 #include "cli/live_view.h"
 #include "cli/progress.h"
+#include "cli/queue_notice.h"
 #include "cli/signals.h"
 #include "cli/summary.h"
 #include "cli/text.h"
@@ -147,6 +148,7 @@ absl::Status ShowRun(client::Connection& connection, const v1::Study& study,
       }));
   const v1::Trial* trial = StartedTrial(progress, since);
   if (trial != nullptr && is_seen && !WasInterrupted()) {
+    const QueueNotice notice(connection, study, trial->name());
     ASSIGN_OR_RETURN(is_seen, ShowLog(connection, *trial));
   }
   if (!is_seen || WasInterrupted()) return absl::OkStatus();
@@ -221,7 +223,9 @@ void ShowFailure(client::Connection& connection, const Progress& progress,
     if (!has_shown_log) Note("\n" + OutcomeText(study, *trial));
     if (trial->command().empty()) return;
     if (!has_shown_log) ShowEndOfLog(connection, study, *trial);
-    Note("It ran: " + ReproductionCommand(study.config().job(), *trial));
+    const std::string site = SiteText(study.config().job());
+    Note(absl::StrCat("It ran", site.empty() ? "" : " ", site, ": ",
+                      ReproductionCommand(study.config().job(), *trial)));
   }
   if (HasCommand(study.config())) AdviseOnMending(study, trial);
 }

@@ -8,6 +8,7 @@
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/queue_news.h"
 #include "cli/tables.h"
 #include "cli/text.h"
 #include "study/life_cycle.h"
@@ -33,6 +34,28 @@ std::string ActivityText(const v1::Trial& trial) {
   return absl::StrCat(TrialTitle(trial), ": ", Printable(trial.reason()));
 }
 
+// A quick trial may be seen for the first time when it has already ended, and
+// one may end in an engine's queue without having started.
+bool HasJustStarted(const v1::Trial& before, const v1::Trial& trial) {
+  if (trial.state() == v1::Trial::QUEUED) return false;
+  if (!IsWaiting(before) || trial.attempts().empty()) {
+    return trial.attempts_size() > before.attempts_size();
+  }
+  return (trial.state() != v1::Trial::FAILED &&
+          trial.state() != v1::Trial::CANCELLED) ||
+         trial.attempts().rbegin()->has_exit_code();
+}
+
+// " (attempt 2, job 812 on gpu-04)", or what there is to say of it.
+std::string AttemptText(const v1::Trial& trial) {
+  std::string text = LocationOf(trial);
+  if (trial.attempts_size() > 1) {
+    text = absl::StrCat("attempt ", trial.attempts_size(),
+                        text.empty() ? "" : ", ", text);
+  }
+  return text.empty() ? "" : absl::StrCat(" (", text, ")");
+}
+
 Line BestSoFar(const v1::Study& study) {
   if (!study.has_best_trial()) return {{"Best so far: none yet", Style::kDim}};
   const v1::Trial& best = study.best_trial();
@@ -49,9 +72,15 @@ std::vector<std::string> Progress::Apply(const v1::WatchStudyResponse& change) {
   const bool new_reason = change.study().reason() != study_.reason();
   study_ = change.study();
   std::vector<Event> events;
+  QueueNews news;
   for (const v1::Trial& trial : change.trials()) {
     AddEvents(trial, events);
+    news.Add(trial);
     trials_[trial.id()] = trial;
+  }
+  for (const QueueNews::Group& group : news.Groups()) {
+    if (!told_reasons_.insert(group.kind).second) continue;
+    events.push_back({absl::InfiniteFuture(), group.Text()});
   }
   std::ranges::stable_sort(events, {}, &Event::time);
   std::vector<std::string> lines;
@@ -77,15 +106,12 @@ void Progress::AddEvents(const v1::Trial& trial,
   const absl::Time end = ToTime(trial.end_time());
   if (!is_known && HasEnded(trial) && end < since_) return;
 
-  // A quick trial may be seen for the first time when it has already ended.
-  const bool started = trial.attempts_size() > before.attempts_size() &&
-                       trial.state() != v1::Trial::QUEUED;
+  const bool started = HasJustStarted(before, trial);
   if (started) {
     std::string text =
         absl::StrCat(TrialTitle(trial),
                      is_known || start >= since_ ? " started" : " is running");
-    if (trial.attempts_size() > 1)
-      absl::StrAppend(&text, " (attempt ", trial.attempts_size(), ")");
+    text += AttemptText(trial);
     if (!trial.params().empty())
       absl::StrAppend(&text, ": ", ParamsText(study_, trial));
     events.push_back({start, Printable(text)});
@@ -190,6 +216,11 @@ std::vector<Line> Progress::Frame(const Screen& screen, absl::Time now,
       trials_, [](const auto& entry) { return IsPreparing(entry.second); });
   if (preparing != trials_.end()) {
     status.push_back({{ActivityText(preparing->second), Style::kYellow}});
+  }
+  QueueNews news;
+  for (const auto& [id, trial] : trials_) news.Add(trial);
+  for (const QueueNews::Group& group : news.Groups()) {
+    status.push_back({{group.Text(), Style::kYellow}});
   }
   if (!HasEnded(study_)) {
     status.push_back(

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -48,6 +49,8 @@ class Progress {
   absl::Time since_;
   v1::Study study_;
   std::map<int64_t, v1::Trial> trials_;
+  // The kinds of reasons for waiting that have been events.
+  std::set<std::string> told_reasons_;
 };
 
 }  // namespace kriger::cli

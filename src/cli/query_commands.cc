@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <map>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,6 +16,8 @@
 #include "cli/describe.h"
 #include "cli/explanation.h"
 #include "cli/follow.h"
+#include "cli/queue_news.h"
+#include "cli/queue_notice.h"
 #include "cli/records.h"
 #include "cli/session.h"
 #include "cli/signals.h"
@@ -55,6 +58,12 @@ absl::StatusOr<std::map<std::string, std::string>> WantedLabels(
     }
   }
   return labels;
+}
+
+void NoteWaiting(const std::vector<v1::Trial>& trials) {
+  QueueNews news;
+  for (const v1::Trial& trial : trials) news.Add(trial);
+  for (const QueueNews::Group& group : news.Groups()) Note(group.Text());
 }
 
 std::string BestArguments(const v1::Study& study) {
@@ -103,6 +112,8 @@ Outcome Trials(const Arguments& arguments) {
   if (screen != Screen() && shown[0].size() < table(Screen())[0].size()) {
     Note("Some columns do not fit; a pipe, --csv and --json get them all.");
   }
+  // A window may have cut the reasons short.
+  if (screen != Screen()) NoteWaiting(trials);
   return ExitCode::kDone;
 }
 
@@ -145,7 +156,11 @@ Outcome Logs(const Arguments& arguments) {
   ASSIGN_OR_RETURN(*request.mutable_name(), TrialOperand(arguments));
   request.set_follow(arguments.Has("--follow"));
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
-  if (request.follow()) CatchInterrupts();
+  std::optional<QueueNotice> notice;
+  if (request.follow()) {
+    CatchInterrupts();
+    notice.emplace(*session.connection, session.study, request.name());
+  }
   absl::Status printed;
   RETURN_IF_ERROR(session.connection->Listen(
       client::kStreamLogs, request, [&](const v1::StreamLogsResponse* chunk) {

@@ -189,6 +189,7 @@ std::string TrialJson(const v1::Trial& trial) {
            trial.has_early_stop() ? EarlyStopJson(trial.early_stop()) : "null")
       .Add("discarded", JsonBoolean(trial.discarded()))
       .Add("attempts", trial.attempts_size())
+      .Add("location", JsonString(LocationOf(trial)))
       .Add("seed", trial.seed())
       .Add("command",
            absl::StrCat("[", JoinJson(trial.command(), ", ", JsonString), "]"))

@@ -55,6 +55,7 @@ std::string CodeOf(const v1::Study& study, const v1::Trial& trial) {
 
 void AddCodeAndOutputs(const v1::Study& study, const v1::Trial& trial,
                        std::string& text) {
+  AddField("Ran", {SiteText(study.config().job()), LocationOf(trial)}, text);
   AddField("Code", {CodeOf(study, trial)}, text);
   AddField("Commit", {trial.source_commit()}, text);
   AddField("Folder", {trial.directory()}, text);

@@ -65,6 +65,7 @@ Line TrialRow(const v1::Study& study, const v1::Trial& trial,
                        : ""});
   }
   row.push_back({FirstLine(trial.reason()), Style::kDim});
+  row.push_back({LocationOf(trial), Style::kDim});
   row.push_back({trial.description(), Style::kDim});
   return row;
 }
@@ -98,7 +99,7 @@ std::vector<Line> TrialTable(const v1::Study& study,
     columns.push_back({.title = name, .optional = true});
   for (const std::string& name : metrics)
     columns.push_back({.title = name, .align_right = true, .optional = true});
-  for (const char* title : {"REASON", "DESCRIPTION"})
+  for (const char* title : {"REASON", "LOCATION", "DESCRIPTION"})
     columns.push_back({.title = title, .optional = true, .needs_text = true});
 
   std::vector<Line> rows;

@@ -45,6 +45,59 @@ v1::WatchStudyResponse Change(const std::string& study,
   return change;
 }
 
+std::string WaitingText(int id, const std::string& reason) {
+  return absl::StrCat("id: ", id, " state: QUEUED attempts {} reason: '",
+                      reason, "'");
+}
+
+TEST(Progress, TellsEachKindOfWaitOnceHoweverManyTrialsShareIt) {
+  Progress progress(At(0));
+  std::vector<std::string> trials = {WaitingText(1, "Resources"),
+                                     WaitingText(2, "")};
+  for (int id = 3; id <= 1000; ++id) {
+    trials.push_back(WaitingText(id, absl::StrCat("pod a", id, " is pending")));
+  }
+  EXPECT_THAT(progress.Apply(Change("state: ACTIVE", trials)),
+              ElementsAre("[0/8] trial 3 and 997 more wait: pod a3 is pending",
+                          "[0/8] trial 1 waits: Resources"));
+  EXPECT_THAT(
+      progress.Apply(Change("state: ACTIVE", {WaitingText(2, "Resources")})),
+      IsEmpty());
+  const Screen screen = {.columns = 80, .rows = 12};
+  EXPECT_THAT(RenderAll(progress.Frame(screen, At(1), ""), screen),
+              HasSubstr("trial 3 and 997 more wait: pod a3 is pending\n"
+                        "trial 1 and 1 more wait: Resources\n"));
+}
+
+TEST(Progress, AWaitingTrialStartsWhenItLeavesTheQueueToRun) {
+  Progress progress(At(0));
+  progress.Apply(
+      Change("state: ACTIVE", {WaitingText(1, ""), WaitingText(2, "")}));
+  EXPECT_THAT(
+      progress.Apply(Change(
+          "state: ACTIVE",
+          {"id: 1 state: RUNNING attempts { location: 'job 8 on gpu-4' }",
+           "id: 2 state: FAILED attempts {} reason: 'no such image'"})),
+      ElementsAre("[0/8] trial 1 started (job 8 on gpu-4)",
+                  "[0/8] trial 2 FAILED: no such image"));
+}
+
+TEST(Summary, SaysWhereTheCommandRan) {
+  v1::Study study = Change(
+                        "best_trial { id: 1 command: 'train' "
+                        "working_dir: '/kriger.site/work/1' "
+                        "attempts { location: 'pod a on b' } }",
+                        {})
+                        .study();
+  study.mutable_config()->mutable_job()->set_image("tf:2");
+  study.mutable_config()->mutable_job()->mutable_executor()->set_type(
+      "kubernetes");
+  EXPECT_THAT(BestTrialText(study),
+              HasSubstr("  Command:    train\n"
+                        "  Ran:        in a pod, in the image tf:2\n"
+                        "              pod a on b\n"));
+}
+
 TEST(Progress, AnnouncesEachEventOnce) {
   Progress progress(At(0));
   const auto running = Change("state: ACTIVE", {TrialText(1, "RUNNING", 0)});
