@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from kriger import _fork, _protos
-from kriger._endpoint import Endpoint
+from kriger._endpoint import Endpoint, route_to
 from kriger._errors import ShutDownError, UnavailableError
 from kriger._protos import Message
 
@@ -40,7 +40,8 @@ class Connection:
     def __init__(self, endpoint: Endpoint, timeout: float) -> None:
         self.endpoint = endpoint
         self.timeout = timeout
-        self._channel = _fork.PerProcess(lambda: _open_channel(endpoint))
+        self._route = endpoint
+        self._channel = _channel_to(endpoint)
 
     def __reduce__(self) -> tuple[object, ...]:
         return Connection, (self.endpoint, self.timeout)
@@ -71,7 +72,7 @@ class Connection:
                 for a server that has just been started; `timeout` by default.
         """
         timeout = timeout or self.timeout
-        outage = _Outage(self.endpoint, timeout, patience)
+        outage = _Outage(self, timeout, patience)
         limit = None if method in _UNBOUNDED_METHODS else timeout
         while True:
             began = time.monotonic()
@@ -80,7 +81,7 @@ class Connection:
             except UnavailableError:
                 took = time.monotonic() - began
                 if limit is None and took > _SERVED_SECONDS:
-                    outage = _Outage(self.endpoint, timeout, patience)
+                    outage = _Outage(self, timeout, patience)
                 if (limit is not None and took >= limit) or outage.is_hopeless():
                     raise
             outage.mend()
@@ -109,7 +110,7 @@ class Connection:
                 if time.monotonic() >= deadline:
                     break
                 if outage is None or time.monotonic() - began > _SERVED_SECONDS:
-                    outage = _Outage(self.endpoint, self.timeout, None)
+                    outage = _Outage(self, self.timeout, None)
                 if outage.is_hopeless():
                     raise self._no_answer(error) from None
             outage.mend()
@@ -126,9 +127,17 @@ class Connection:
     def close(self) -> None:
         self._channel.get().close()
 
+    def find_server(self, home: str, timeout: float) -> None:
+        """Starts the home's server, or turns to the machine that runs it."""
+        from kriger._server import start_server
+
+        route = route_to(self.endpoint, start_server(home, timeout))
+        if route != self._route:
+            self._route, self._channel = route, _channel_to(route)
+
     def _no_answer(self, cause: UnavailableError) -> UnavailableError:
         return UnavailableError(
-            f"no answer from the Kriger server at {self.endpoint.address}: {cause}"
+            f"no answer from the Kriger server at {self._route.address}: {cause}"
         )
 
 
@@ -136,9 +145,10 @@ class _Outage:
     """Paces the tries while the server is away, and starts the home's."""
 
     def __init__(
-        self, endpoint: Endpoint, timeout: float, patience: float | None
+        self, connection: Connection, timeout: float, patience: float | None
     ) -> None:
-        self._home = self._may_start = endpoint.home
+        self._connection = connection
+        self._home = self._may_start = connection.endpoint.home
         self._timeout = timeout
         self._give_up = time.monotonic() + (timeout if patience is None else patience)
         self._pause = 0.02
@@ -148,15 +158,17 @@ class _Outage:
 
     def mend(self) -> None:
         if self._may_start:
-            from kriger._server import start_server
-
-            start_server(self._may_start, self._timeout)
+            self._connection.find_server(self._may_start, self._timeout)
             self._may_start = None
         else:
             now = time.monotonic()
             time.sleep(self._pause)
             self._pause = min(2 * self._pause, 1.0)
             self._may_start = self._home if now + self._pause < self._give_up else None
+
+
+def _channel_to(endpoint: Endpoint) -> _fork.PerProcess[Channel | RelayedChannel]:
+    return _fork.PerProcess(lambda: _open_channel(endpoint))
 
 
 def _open_channel(endpoint: Endpoint) -> Channel | RelayedChannel:

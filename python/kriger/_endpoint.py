@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 from typing import NamedTuple
@@ -43,6 +44,17 @@ def find_endpoint(address: str | None, token: str | None) -> Endpoint:
         return parse_endpoint(address, token)
     home = _find_home()
     return parse_endpoint(f"unix:{home}/kriger.sock", token)._replace(home=home)
+
+
+def route_to(own: Endpoint, address: str) -> Endpoint:
+    """The way to a home's server, given what `kriger serve --detach` printed."""
+    if not _HOST_AND_PORT.fullmatch(address):
+        return own
+    token = own.token
+    if not token:
+        with contextlib.suppress(OSError), open(f"{own.home}/token") as file:
+            token = file.read()
+    return parse_endpoint(address, token)
 
 
 def parse_endpoint(address: str, token: str) -> Endpoint:

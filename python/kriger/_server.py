@@ -15,8 +15,11 @@ from pathlib import Path
 from kriger._errors import UnavailableError
 
 
-def start_server(home: str, timeout: float) -> None:
-    """Returns once the home's socket answers, whoever started its server."""
+def start_server(home: str, timeout: float) -> str:
+    """Returns "" once the home's socket answers, whoever started its server.
+
+    If another machine that shares the home runs it, returns its HOST:PORT.
+    """
     idle_exit = os.environ.get("KRIGER_IDLE_EXIT") or "10m"
     command = [find_program(), "serve", "--detach", "--idle-exit", idle_exit]
     try:
@@ -24,8 +27,7 @@ def start_server(home: str, timeout: float) -> None:
             command,
             env={**os.environ, "KRIGER_HOME": home},
             stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
+            capture_output=True,
             timeout=timeout,
             check=False,
         )
@@ -35,6 +37,7 @@ def start_server(home: str, timeout: float) -> None:
         cause = result.stderr.decode(errors="replace").strip()
         cause = cause or f"{command[0]} exited with code {result.returncode}"
         raise UnavailableError(f"cannot start a server for {home}: {cause}")
+    return result.stdout.decode(errors="replace").strip()
 
 
 def find_program() -> str:

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -16,8 +17,10 @@
 #include "cli/session.h"
 #include "cli/signals.h"
 #include "client/address.h"
+#include "client/autostart.h"
 #include "os/environment.h"
 #include "os/files.h"
+#include "os/home_owner.h"
 #include "os/process_table.h"
 #include "server/server.h"
 
@@ -80,7 +83,8 @@ os::Descriptor BecomeDaemon(int log, int kept) {
     tell(absl::StatusCode::kOk, address);
   };
   const absl::Status status = ServeOrYield(options);
-  if (!status.ok() && !absl::IsAlreadyExists(status)) {
+  if (!status.ok() && !absl::IsAlreadyExists(status) &&
+      !absl::IsUnavailable(status)) {
     Note(absl::StrCat("kriger: ", status.message()));
   }
   if (parent.valid()) tell(status.code(), status.message());
@@ -126,8 +130,27 @@ Outcome ServeDetached(const server::Options& options) {
         address.status().message(),
         "; for --listen to take effect, run `kriger shutdown` first"));
   }
+  if (absl::IsUnavailable(address.status()) && !wants_tcp) {
+    if (const auto owner = os::FindDistantOwner(options.home)) {
+      ASSIGN_OR_RETURN(const client::Route route,
+                       client::FindRoute(options.home, *owner));
+      return DoneIf(PrintResult(route.address.Text() + "\n"));
+    }
+  }
   RETURN_IF_ERROR(address.status());
   return DoneIf(PrintResult(wants_tcp ? *address + "\n" : ""));
+}
+
+// As Connect, but it finds another machine's server without starting one here.
+absl::StatusOr<std::unique_ptr<client::Connection>> ConnectToRunning() {
+  if (os::GetVariable("KRIGER_ADDRESS")) return Connect();
+  ASSIGN_OR_RETURN(const os::Home home, os::Home::Find());
+  if (client::SocketAnswers(home.socket())) return Connect();
+  const std::optional<os::HomeOwner> owner = os::FindDistantOwner(home);
+  if (!owner) return Connect();
+  ASSIGN_OR_RETURN(const client::Route route, client::FindRoute(home, *owner));
+  return client::Connection::Create(
+      {.address = route.address.Text(), .token = route.token});
 }
 
 }  // namespace
@@ -149,7 +172,7 @@ Outcome Serve(const Arguments& arguments) {
 }
 
 Outcome Shutdown(const Arguments& /*arguments*/) {
-  ASSIGN_OR_RETURN(const auto connection, Connect());
+  ASSIGN_OR_RETURN(const auto connection, ConnectToRunning());
   const client::Address& address = connection->address();
   const client::CallOptions once = {
       .timeout = kTransitionTime, .retry = false, .start_server = false};

@@ -2,14 +2,53 @@
 
 #include <optional>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "base/status_macros.h"
+#include "client/channel.h"
+#include "client/methods.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
 namespace kriger::client {
+namespace {
 
-absl::Status StartServer(const os::Home& home, const std::string& program) {
+absl::StatusOr<Route> RouteTo(const os::Home& home, absl::string_view address) {
+  Route route;
+  ASSIGN_OR_RETURN(route.address, Address::Parse(address));
+  route.token = os::GetVariable("KRIGER_TOKEN")
+                    .value_or(os::ReadFile(home.token_file()).value_or(""));
+  absl::StripAsciiWhitespace(&route.token);
+  return route;
+}
+
+absl::Status Probe(const Route& route) {
+  RETURN_IF_ERROR(ClaimGrpc());
+  ASSIGN_OR_RETURN(const auto channel,
+                   Channel::Open(route.address, route.token));
+  v1::ServerInfo info;
+  return channel->Call(kGetServerInfo.name, v1::GetServerInfoRequest(), info,
+                       absl::Seconds(10));
+}
+
+}  // namespace
+
+absl::StatusOr<Route> FindRoute(const os::Home& home,
+                                const os::HomeOwner& owner) {
+  const absl::Status error = os::DistantOwnerError(home, owner);
+  const std::string address = os::ReadOwnerAddress(home, owner);
+  if (address.empty()) return error;
+  absl::StatusOr<Route> route = RouteTo(home, address);
+  const absl::Status answer = route.ok() ? Probe(*route) : route.status();
+  if (answer.ok()) return route;
+  return absl::UnavailableError(absl::StrCat(error.message(),
+                                             "\nCalling it at ", address,
+                                             " failed: ", answer.message()));
+}
+
+absl::StatusOr<std::optional<Route>> StartServer(const os::Home& home,
+                                                 const std::string& program) {
   os::Environment environment = os::CurrentEnvironment();
   environment["KRIGER_HOME"] = home.path();
   const std::string wanted =
@@ -27,7 +66,13 @@ absl::Status StartServer(const os::Home& home, const std::string& program) {
       {.arguments = {*found, "serve", "--detach", "--idle-exit", idle},
        .environment = environment},
       absl::Minutes(5));
-  if (output.ok()) return absl::OkStatus();
+  if (output.ok()) {
+    // Warnings may come first.
+    const absl::string_view text = absl::StripAsciiWhitespace(*output);
+    const absl::StatusOr<Route> route =
+        RouteTo(home, text.substr(text.rfind('\n') + 1));
+    return route.ok() ? std::optional(*route) : std::nullopt;
+  }
 
   // The program's own message says all.
   constexpr absl::string_view kMark = " failed: kriger: ";

@@ -141,7 +141,12 @@ absl::StatusOr<std::shared_ptr<Channel>> Connection::GetChannel(
     if (!home_ || !start_server) {
       return absl::UnavailableError("nothing listens there");
     }
-    RETURN_IF_ERROR(StartServer(*home_, options_.program));
+    ASSIGN_OR_RETURN(const std::optional<Route> route,
+                     StartServer(*home_, options_.program));
+    if (route) {
+      ASSIGN_OR_RETURN(channel_, Channel::Open(route->address, route->token));
+      return channel_;
+    }
   }
   ASSIGN_OR_RETURN(channel_, Channel::Open(address_, options_.token));
   return channel_;

@@ -18,6 +18,7 @@
 #include "executor/attempt_watcher.h"
 #include "os/spawn.h"
 #include "supervisor/attempt_folder.h"
+#include "supervisor/attempt_pulse.h"
 #include "supervisor/journal.h"
 #include "supervisor/survivors.h"
 
@@ -30,6 +31,8 @@ using supervisor::Claim;
 
 constexpr absl::Duration kClaimLimit = absl::Seconds(60);
 constexpr absl::Duration kKillInterval = absl::Milliseconds(50);
+// Nothing tells of an attempt that another machine of a shared home runs.
+constexpr absl::Duration kDistantInterval = absl::Seconds(1);
 
 // An id becomes a folder's name.
 absl::Status CheckId(const std::string& id) {
@@ -100,8 +103,9 @@ class LocalExecutor final : public Executor {
                     const internal::StopOrder& order) override {
     const std::lock_guard lock(mutex_);
     ASSIGN_OR_RETURN(const std::optional<Claim> claim, Adopt(id));
-    if (!claim || !IsAlive(*claim)) return absl::OkStatus();
     const absl::Duration delay = ToDuration(order.delay());
+    if (claim && OtherHostOf(id, *claim)) return FolderOf(id).OrderStop(delay);
+    if (!claim || !IsAlive(*claim)) return absl::OkStatus();
     if (FolderOf(id).OrderStop(delay).ok()) return absl::OkStatus();
     // The disk has no room for even an empty file.
     const sigval value{.sival_int = static_cast<int>(std::clamp<int64_t>(
@@ -134,6 +138,7 @@ class LocalExecutor final : public Executor {
     supervisor::Survivors survivors;
     // How far its journal is known to be whole.
     int64_t offset = 0;
+    os::PulseWatch pulse;
   };
 
   AttemptFolder FolderOf(const std::string& id) const {
@@ -147,6 +152,12 @@ class LocalExecutor final : public Executor {
 
   bool IsAlive(const Claim& claim) const {
     return claim.boot_id == boot_id_ && os::IsRunning(claim.process);
+  }
+
+  std::optional<std::string> OtherHostOf(const std::string& id,
+                                         const Claim& claim) const {
+    if (claim.boot_id == boot_id_) return std::nullopt;
+    return supervisor::OtherHostOf(FolderOf(id));
   }
 
   // The attempt's claim, if it has one. From then on its news is notified.
@@ -196,6 +207,7 @@ class LocalExecutor final : public Executor {
     if (!claim) return Progress{.next_offset = offset};
     // Asked first: only a dead supervisor's journal is final.
     const bool alive = IsAlive(*claim);
+    const std::optional<std::string> host = OtherHostOf(id, *claim);
     ASSIGN_OR_RETURN(supervisor::JournalPart part,
                      supervisor::ReadJournal(FolderOf(id).journal(), offset));
     Progress progress{.phase = Progress::Phase::kRunning,
@@ -207,9 +219,12 @@ class LocalExecutor final : public Executor {
       progress.phase = Progress::Phase::kExited;
     } else if (part.more) {
       watcher_->NotifyAfter(id, absl::ZeroDuration());
+    } else if (host && supervisor::HasPulse(FolderOf(id), attempt.pulse)) {
+      watcher_->NotifyAfter(id, kDistantInterval);
     } else if (claim->boot_id != boot_id_) {
       progress.phase = Progress::Phase::kLost;
-      progress.reason = "the machine restarted";
+      progress.reason = host ? "its supervisor on " + *host + " fell silent"
+                             : "the machine restarted";
     } else if (!alive && attempt.survivors.Kill(id, claim->process)) {
       watcher_->NotifyAfter(id, kKillInterval);
     } else if (!alive) {

@@ -116,12 +116,6 @@ absl::Status MakeDirectories(const std::string& path, mode_t mode) {
   return IsDirectory(path) ? absl::OkStatus() : error;
 }
 
-absl::Status RemoveTree(const std::string& path) {
-  std::error_code error;
-  std::filesystem::remove_all(path, error);
-  return error ? ErrorFor(error, "remove", path) : absl::OkStatus();
-}
-
 bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
 bool IsDirectory(const std::string& path) {

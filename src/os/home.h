@@ -27,6 +27,7 @@ class Home {
   std::string database() const { return path_ + "/kriger.db"; }
   std::string pid_file() const { return path_ + "/server.pid"; }
   std::string lock_file() const { return path_ + "/server.lock"; }
+  std::string owner_folder() const { return path_ + "/server.owner"; }
   std::string server_log() const { return path_ + "/server.log"; }
   std::string token_file() const { return path_ + "/token"; }
   // A folder for each attempt that the local executor holds.

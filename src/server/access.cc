@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/tokens.h"
 #include "os/entropy.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "re2/re2.h"
 #include "tuner/launcher.h"
@@ -17,11 +18,11 @@
 namespace kriger::server {
 namespace {
 
+constexpr LazyRE2 kLoopback = {R"(localhost|127(\.\d{1,3}){3}|\[::1\])"};
+
 absl::Status CheckAddress(const Options& options) {
   static constexpr LazyRE2 kAddress = {
       R"((\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5}))"};
-  static constexpr LazyRE2 kLoopback = {
-      R"(localhost|127(\.\d{1,3}){3}|\[::1\])"};
   std::string host;
   int port = 0;
   if (!RE2::FullMatch(options.listen, *kAddress, &host, &port) ||
@@ -85,6 +86,14 @@ absl::StatusOr<std::string> PrepareListener(const Options& options) {
         tuner::kAttemptTokenPrefix, "'"));
   }
   return token;
+}
+
+std::optional<std::string> AddressForOthers(const std::string& bound) {
+  if (bound.empty()) return std::nullopt;
+  const std::string host = bound.substr(0, bound.rfind(':'));
+  if (RE2::FullMatch(host, *kLoopback)) return std::nullopt;
+  const bool is_any = host == "0.0.0.0" || host == "[::]";
+  return is_any ? os::HostName() + bound.substr(host.size()) : bound;
 }
 
 }  // namespace kriger::server

@@ -27,6 +27,10 @@ absl::StatusOr<Caller> Authenticate(bool on_home_socket,
 // Checks `options.listen`, and gives the token for it: empty if there is none.
 absl::StatusOr<std::string> PrepareListener(const Options& options);
 
+// Where other machines reach a server that has bound this HOST:PORT, if they
+// do.
+std::optional<std::string> AddressForOthers(const std::string& bound);
+
 }  // namespace kriger::server
 
 #endif  // KRIGER_SERVER_ACCESS_H_

@@ -246,7 +246,7 @@ class RunningServer final : public GrpcServer {
     if (server_ == nullptr) {
       return absl::FailedPreconditionError(
           options.listen.empty()
-              ? "cannot listen on " + ToUtf8(options.home.socket())
+              ? "cannot listen on " + ToUtf8(options.socket)
               : absl::StrCat("cannot listen on ", options.listen,
                              ": the port is in use, or the address is not this "
                              "machine's"));
@@ -257,9 +257,9 @@ class RunningServer final : public GrpcServer {
           options.listen.substr(0, options.listen.rfind(':') + 1), port);
     }
     // gRPC makes it 0755; until now the home's own mode has kept others out.
-    return chmod(options.home.socket().c_str(), 0600) == 0
+    return chmod(options.socket.c_str(), 0600) == 0
                ? absl::OkStatus()
-               : os::ErrnoError("make private", options.home.socket());
+               : os::ErrnoError("make private", options.socket);
   }
 
   std::string TcpAddress() const override { return tcp_address_; }
@@ -278,8 +278,7 @@ class RunningServer final : public GrpcServer {
 
 absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(
     const Options& options, Tuner& tuner, Lifetime& lifetime) {
-  ASSIGN_OR_RETURN(os::SocketPath socket,
-                   os::SocketPath::For(options.home.socket()));
+  ASSIGN_OR_RETURN(os::SocketPath socket, os::SocketPath::For(options.socket));
   auto server = std::make_unique<RunningServer>(options, std::move(socket),
                                                 tuner, lifetime);
   RETURN_IF_ERROR(server->Listen(options));

@@ -16,6 +16,8 @@ class GrpcServer {
  public:
   struct Options {
     os::Home home;
+    // The path at which the home's socket is bound.
+    std::string socket;
     // HOST:PORT and its token, or both empty.
     std::string listen;
     std::string token;

@@ -4,11 +4,13 @@
 #include "base/status_macros.h"
 #include "config/config.h"
 #include "kriger/version.h"
+#include "os/environment.h"
 #include "os/files.h"
 #include "os/log.h"
 #include "server/access.h"
 #include "server/grpc_server.h"
 #include "server/home_lock.h"
+#include "server/home_socket.h"
 #include "server/lifetime.h"
 #include "tuner/tuner.h"
 
@@ -23,21 +25,29 @@ absl::Status Serve(const Options& options) {
   ASSIGN_OR_RETURN(const auto lock, HomeLock::Acquire(options.home));
   ASSIGN_OR_RETURN(const std::string program, os::ProgramPath());
   ASSIGN_OR_RETURN(const auto tuner,
-                   tuner::Tuner::Open(options.home, os::ParentPath(program),
-                                      [&](const os::Environment& environment) {
-                                        return config::LoadSettings(
-                                            environment, options.home);
-                                      }));
-  ASSIGN_OR_RETURN(const auto server,
-                   GrpcServer::Start({options.home, options.listen, token},
-                                     *tuner, *lifetime));
+                   tuner::Tuner::Open(
+                       options.home, os::ParentPath(program),
+                       [&](const os::Environment& environment) {
+                         return config::LoadSettings(environment, options.home);
+                       },
+                       [&lock] { lock->ExitIfLost(); }));
+  HomeSocket socket(options.home);
+  ASSIGN_OR_RETURN(
+      const auto server,
+      GrpcServer::Start({options.home, socket.path(), options.listen, token},
+                        *tuner, *lifetime));
+  RETURN_IF_ERROR(socket.Publish());
 
   const std::string tcp_address = server->TcpAddress();
+  if (const auto address = AddressForOthers(tcp_address))
+    lock->Announce(*address);
   os::Log(absl::StrCat("Kriger ", Version(), " serves ", options.home.path(),
+                       " from ", os::HostName(),
                        tcp_address.empty() ? "" : " on ", tcp_address));
   if (options.on_ready) options.on_ready(tcp_address);
   const std::string why = lifetime->AwaitEnd(
       options.idle_exit, [&tuner] { return tuner->HasUnfinishedWork(); });
+  lock->ExitIfLost();
   os::Log("shutting down " + why);
   return absl::OkStatus();
 }

@@ -28,7 +28,7 @@ struct Options {
 // Serves until Shutdown, SIGTERM, SIGINT or the idle time, logging to standard
 // error. Call it before any thread starts. ALREADY_EXISTS, naming the process
 // and its host, means that another server holds the home's lock: that one is
-// running, starting or just ending.
+// running, starting or just ending. UNAVAILABLE names one on another machine.
 absl::Status Serve(const Options& options);
 
 }  // namespace kriger::server

@@ -2,14 +2,17 @@
 
 #include <fcntl.h>
 #include <sqlite3.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <cstdio>
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/file_system.h"
 #include "os/files.h"
 
 namespace kriger::store {
@@ -35,7 +38,40 @@ int Bind(sqlite3_stmt* statement, int index,
                                    SQLITE_STATIC, SQLITE_UTF8);
 }
 
+bool CanLock(const std::string& path) {
+  const absl::StatusOr<os::Descriptor> file = os::Open(path, O_RDWR);
+  struct flock first_byte = {.l_type = F_RDLCK, .l_len = 1};
+  return !file.ok() || fcntl(file->get(), F_SETLK, &first_byte) == 0 ||
+         errno == EAGAIN || errno == EACCES;
+}
+
+absl::Status ReplaceWithCopy(const std::string& path) {
+  constexpr size_t kChunkBytes = size_t{4} << 20;
+  const std::string draft = path + ".copy";
+  const absl::Cleanup remove_draft = [&draft] { unlink(draft.c_str()); };
+  ASSIGN_OR_RETURN(const os::Descriptor copy,
+                   os::Open(draft, O_WRONLY | O_CREAT | O_TRUNC));
+  for (int64_t offset = 0;; offset += kChunkBytes) {
+    ASSIGN_OR_RETURN(const std::string chunk,
+                     os::ReadFile(path, offset, kChunkBytes));
+    RETURN_IF_ERROR(os::WriteAll(copy.get(), chunk, draft));
+    if (chunk.size() < kChunkBytes) break;
+  }
+  if (fsync(copy.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
+    return os::ErrnoError("replace", path);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
+
+absl::Status CutOffWriters(const std::string& path) {
+  // In this order, a checkpoint meanwhile moves no page out of sight.
+  for (const std::string& file : {path, path + "-wal"}) {
+    if (os::Exists(file)) RETURN_IF_ERROR(ReplaceWithCopy(file));
+  }
+  return absl::OkStatus();
+}
 
 int64_t Row::Integer(int column) const {
   return sqlite3_column_int64(statement_, column);
@@ -54,11 +90,20 @@ absl::StatusOr<std::unique_ptr<Database>> Database::Open(
     RETURN_IF_ERROR(os::Open(path, O_RDWR | O_CREAT, 0600).status());
   }
   std::unique_ptr<Database> database(new Database(path));
+  const bool is_shared = !os::IsOnLocalDisk(path);
+  // The home's lock keeps other servers out. SQLite's own, where there are any,
+  // keep out a user's sqlite3 shell.
+  const char* layer = is_shared && !CanLock(path) ? "unix-none" : nullptr;
   const int code =
       sqlite3_open_v2(path.c_str(), &database->connection_,
-                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, layer);
   if (code != SQLITE_OK) return database->Error(code);
   sqlite3_busy_timeout(database->connection_, kBusyMilliseconds);
+  // Set before the first read, this keeps the write-ahead log's index on the
+  // heap, rather than in a mapped file.
+  if (is_shared) {
+    RETURN_IF_ERROR(database->RunScript("PRAGMA locking_mode = EXCLUSIVE"));
+  }
   return database;
 }
 

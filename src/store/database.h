@@ -38,6 +38,11 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
+// Replaces the files of the database at `path` with copies. A process elsewhere
+// that has them open, and may only be frozen, can then do the database no harm,
+// and its locks are void.
+absl::Status CutOffWriters(const std::string& path);
+
 // One connection. Not thread-safe. A full disk is RESOURCE_EXHAUSTED, and a
 // damaged file DATA_LOSS.
 class Database {
@@ -45,7 +50,8 @@ class Database {
   using Argument = std::variant<int64_t, absl::string_view, Blob>;
   using RowReader = std::function<absl::Status(const Row&)>;
 
-  // Makes the file, with mode 0600, if it is missing.
+  // Makes the file, with mode 0600, if it is missing. Off a local disk, no
+  // other connection can use it meanwhile.
   static absl::StatusOr<std::unique_ptr<Database>> Open(
       const std::string& path);
 

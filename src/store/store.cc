@@ -26,12 +26,14 @@ absl::Status Parse(absl::string_view bytes,
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Store>> Store::Open(const std::string& path) {
+absl::StatusOr<std::unique_ptr<Store>> Store::Open(
+    const std::string& path, std::function<void()> guard) {
   ASSIGN_OR_RETURN(std::unique_ptr<Database> database, Database::Open(path));
   RETURN_IF_ERROR(Migrate(Migrations(), *database));
   RETURN_IF_ERROR(database->RunScript(
       "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON"));
-  return std::unique_ptr<Store>(new Store(std::move(database)));
+  return std::unique_ptr<Store>(
+      new Store(std::move(database), std::move(guard)));
 }
 
 absl::Status Store::Commit(const Change& change, Durability durability) {
@@ -48,7 +50,9 @@ absl::Status Store::Commit(const Change& change, Durability durability) {
   std::vector<absl::Status> results;
   {
     const std::lock_guard database_lock(database_mutex_);
+    guard_();
     results = WriteGroup(group);
+    guard_();
   }
   lock.lock();
   for (size_t i = 0; i < group.size(); ++i) group[i]->result = results[i];

@@ -3,6 +3,7 @@
 
 #include <condition_variable>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -64,8 +65,10 @@ struct StoredStudy {
 // Kriger's database. Thread-safe.
 class Store {
  public:
-  // Creates or migrates the database as needed.
-  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& path);
+  // Creates or migrates the database as needed. `guard` is called before and
+  // after each write, and returns only while the database is this process's.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(
+      const std::string& path, std::function<void()> guard = [] {});
 
   // Writes all of `change` or none. Changes that arrive while another is being
   // written share the next transaction.
@@ -88,8 +91,8 @@ class Store {
     std::optional<absl::Status> result;
   };
 
-  explicit Store(std::unique_ptr<Database> database)
-      : database_(std::move(database)) {}
+  Store(std::unique_ptr<Database> database, std::function<void()> guard)
+      : guard_(std::move(guard)), database_(std::move(database)) {}
 
   // These need database_mutex_.
   std::vector<absl::Status> WriteGroup(const std::vector<Waiter*>& group);
@@ -97,6 +100,8 @@ class Store {
   absl::Status Write(const Change& change);
   absl::Status WriteStudy(const Change& change);
   absl::Status WriteReceipt(const Change& change);
+
+  const std::function<void()> guard_;
 
   std::mutex queue_mutex_;
   std::condition_variable group_written_;

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "os/folder.h"
 #include "supervisor/attempt.h"
+#include "supervisor/attempt_pulse.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/fixtures.h"
@@ -76,6 +77,7 @@ class Supervisor {
     }
     RETURN_IF_ERROR(os::MakeDirectories(attempt_.own_folder(), 0700));
     RETURN_IF_ERROR(launch_status_);
+    if (!launch_.extends_environment()) pulse_ = StartPulse(attempt_.folder);
     RETURN_IF_ERROR(TakePost());
     RETURN_IF_ERROR(attempt_.log.Open(
         attempt_.is_guest() ? attempt_.folder.replica_log(attempt_.post.replica)
@@ -252,6 +254,8 @@ class Supervisor {
   std::optional<Peers> peers_;
   Fixtures fixtures_{launch_, attempt_.is_guest()};
   std::optional<OutputCollector> collector_;
+  // For the local executor; an engine knows what became of its jobs.
+  std::unique_ptr<os::Pulse> pulse_;
   // Whether the command was started.
   bool has_run_ = false;
 };

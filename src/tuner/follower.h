@@ -18,8 +18,8 @@ class Follower {
  public:
   Follower(LiveStudy& study, std::stop_token closed);
 
-  // Asks to be woken by writes to the file from now on. Until that succeeds,
-  // as when the file does not exist yet, Sleep returns after a short while.
+  // Asks to be woken by writes to the file from now on. Where that may fail,
+  // as for a missing file or one on NFS, Sleep returns after a short while.
   void WatchFile(const std::string& path);
 
   // Releases the study's lock meanwhile. It may return with nothing new.
@@ -30,7 +30,9 @@ class Follower {
   const std::stop_token closed_;
   const os::Descriptor wake_;
   std::optional<os::FolderWatch> writes_;
-  bool is_blind_ = false;
+  bool is_shared_ = false;
+  // Of the next sleep, in milliseconds.
+  int timeout_ = -1;
 };
 
 }  // namespace kriger::tuner

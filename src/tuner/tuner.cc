@@ -13,9 +13,10 @@ namespace kriger::tuner {
 
 absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
     const os::Home& home, const std::string& program_dir,
-    SettingsReader read_settings) {
+    SettingsReader read_settings, std::function<void()> guard) {
   std::unique_ptr<Tuner> tuner(new Tuner(home));
-  ASSIGN_OR_RETURN(tuner->store_, store::Store::Open(home.database()));
+  ASSIGN_OR_RETURN(tuner->store_,
+                   store::Store::Open(home.database(), std::move(guard)));
   ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
   Agenda& agenda = tuner->agenda_;
   ASSIGN_OR_RETURN(tuner->executor_,

@@ -32,10 +32,11 @@ namespace kriger::tuner {
 class Tuner {
  public:
   // Takes up the home's unfinished studies. The caller holds the home's lock.
-  // `program_dir` holds `kriger` and `kriger-supervisor`.
+  // `program_dir` holds `kriger` and `kriger-supervisor`. `guard` is the
+  // store's.
   static absl::StatusOr<std::unique_ptr<Tuner>> Open(
       const os::Home& home, const std::string& program_dir,
-      SettingsReader read_settings);
+      SettingsReader read_settings, std::function<void()> guard);
 
   // Whether any study has trials to launch or to wait for. Asked trials do not
   // count: their clients start a server when they need one.
