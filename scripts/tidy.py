@@ -3,6 +3,9 @@
 A pass is remembered by content: that of the file and of all it includes, its
 flags, the settings and clang-tidy's version. So checkouts share their passes,
 which are kept in kriger/clang-tidy under the user's cache folder.
+
+Most of a file's time would go to library headers. Release 22 does not match
+within them, and those that most files share are parsed once.
 """
 
 import argparse
@@ -15,13 +18,24 @@ import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 KEEP_SECONDS = 30 * 24 * 3600
+# scripts/setup installs it. Where there is none, any release does, more slowly.
+PINNED = "clang-tidy-22"
+# Some checks walk all that is precompiled, so a longer list is slower.
+SHARED_HEADERS = """
+    algorithm functional map memory mutex optional set string vector
+    absl/status/statusor.h absl/strings/str_cat.h absl/time/time.h
+    kriger/v1/config.pb.h
+"""
 
 
 @dataclasses.dataclass(frozen=True)
@@ -46,13 +60,13 @@ def read_units(build: Path) -> list[Unit]:
 
 
 def parsing_flags(words: list[str]) -> tuple[str, ...]:
-    """Drops the input, the output, and the warnings, which the compiler checks."""
+    """Drops the input, the output, and what concerns only the compiler."""
     flags = []
     remaining = iter(words)
     for word in remaining:
         if word in ("-c", "-o"):
             next(remaining)
-        elif not word.startswith("-W"):
+        elif not word.startswith(("-W", "-O", "-fPI", "-pthread")):
             flags.append(word)
     return (*flags, "-w")
 
@@ -79,23 +93,62 @@ def digest(file: Path) -> str:
     return hashlib.sha256(file.read_bytes()).hexdigest()
 
 
+class SharedHeaders:
+    """Precompiles SHARED_HEADERS once for each set of flags. Thread-safe."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._compiler = shutil.which(PINNED.replace("-tidy", "++"))
+        self._lock = threading.Lock()
+        self._made: dict[tuple[str, ...], list[str]] = {}
+
+    def flags_for(self, unit: Unit, files: list[Path]) -> list[str]:
+        """No flags for a file that has less to parse without them."""
+        if not any(file.name == "config.pb.h" for file in files):
+            return []
+        # Clang lets a file have include folders and macros beyond the headers'.
+        flags = tuple(
+            flag
+            for flag in unit.flags
+            if flag == "-DNDEBUG" or not flag.startswith(("-I", "-D"))
+        )
+        with self._lock:
+            if flags not in self._made:
+                self._made[flags] = self._compile(flags, unit.directory)
+            return self._made[flags]
+
+    def _compile(self, flags: tuple[str, ...], directory: str) -> list[str]:
+        if not self._compiler or not shutil.which(PINNED):
+            return []
+        header = self._folder / f"{len(self._made)}.h"
+        header.write_text("".join(f"#include <{n}>\n" for n in SHARED_HEADERS.split()))
+        output = f"{header}.pch"
+        options = ["-fpch-instantiate-templates", "-x", "c++-header", "-o", output]
+        result = run([self._compiler, *flags, *options, str(header)], directory)
+        return ["-include-pch", output] if result.returncode == 0 else []
+
+
 class Checker:
-    def __init__(self, build: Path, root: Path) -> None:
+    def __init__(self, build: Path, root: Path, headers: SharedHeaders) -> None:
+        self._program = shutil.which(PINNED) or "clang-tidy"
+        self._headers = headers
         self._build = build
         self._root = root
         base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         self._cache = Path(base, "kriger", "clang-tidy")
         self._cache.mkdir(parents=True, exist_ok=True)
-        version = subprocess.check_output(["clang-tidy", "--version"], text=True)
+        version = subprocess.check_output([self._program, "--version"], text=True)
         self._version = re.sub(r"Host CPU.*", "", version)
 
     def check(self, unit: Unit) -> tuple[str, str]:
         """Returns "cached", "passed" or "FAILED", and clang-tidy's findings."""
-        marker = self._marker(unit)
+        files = included_files(unit)
+        marker = self._marker(unit, files) if files else None
         if marker and marker.exists():
             marker.touch()
             return "cached", ""
-        command = ["clang-tidy", "--quiet", str(unit.file), "--", *unit.flags]
+        command = [self._program, "--quiet", str(unit.file), "--", *unit.flags]
+        command += self._headers.flags_for(unit, files or [])
         result = run(command, unit.directory)
         if result.returncode != 0 or result.stdout:
             return "FAILED", result.stdout + result.stderr
@@ -109,12 +162,10 @@ class Checker:
                 if marker.stat().st_mtime < time.time() - KEEP_SECONDS:
                     marker.unlink()
 
-    def _marker(self, unit: Unit) -> Path | None:
-        files = included_files(unit)
-        if files is None:
-            return None
+    def _marker(self, unit: Unit, included: list[Path]) -> Path:
         folders = [f for f in unit.file.parents if f.is_relative_to(self._root)]
-        files += filter(Path.exists, (folder / ".clang-tidy" for folder in folders))
+        settings = filter(Path.exists, (folder / ".clang-tidy" for folder in folders))
+        files = [*included, *settings]
         lines = [self._version, digest(Path(__file__)), *unit.flags]
         lines += [f"{file} {digest(file)}" for file in files]
         text = "\n".join(lines).replace(str(self._build), "BUILD")
@@ -136,7 +187,8 @@ def main() -> int:
     if not units:
         parser.error(f"{build} compiles nothing under {', '.join(map(str, paths))}")
 
-    checker = Checker(build, root)
+    scratch = tempfile.TemporaryDirectory(prefix="kriger-tidy-")
+    checker = Checker(build, root, SharedHeaders(Path(scratch.name)))
     outcomes = []
     pool = concurrent.futures.ThreadPoolExecutor(args.jobs)
     try:
@@ -150,6 +202,7 @@ def main() -> int:
                 print(findings, end="", flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
+        scratch.cleanup()
     checker.forget_unused_passes()
     print(
         f"clang-tidy checked {len(units)} files: {outcomes.count('cached')} "

@@ -9,7 +9,8 @@ import pytest
 from support.paths import ROOT
 
 pytestmark = pytest.mark.skipif(
-    not shutil.which("clang-tidy"), reason="needs scripts/setup --lint"
+    not (shutil.which("clang-tidy-22") or shutil.which("clang-tidy")),
+    reason="needs scripts/setup --lint",
 )
 
 
@@ -71,3 +72,15 @@ def test_any_change_is_checked_and_no_failure_is_kept(tidy, tmp_path, file, old,
     assert tidy(root) == "passed"
     (root / file).write_text((root / file).read_text().replace(old, new))
     assert [tidy(root), tidy(root)] == ["failed", "failed"]
+
+
+def test_precompiled_headers_hide_no_finding(tidy, tmp_path):
+    protos = tmp_path / "protos"
+    (protos / "kriger/v1").mkdir(parents=True)
+    (protos / "kriger/v1/config.pb.h").write_text("#pragma once\nint bad_Own();\n")
+    root = make_checkout(tmp_path / "one", ["-std=c++20", "-isystem", str(protos)])
+    source = root / "src/a/a.cc"
+    source.write_text('#include "kriger/v1/config.pb.h"\n' + source.read_text())
+    assert tidy(root) == "passed"
+    (root / "src/a/a.h").write_text("int bad_Name();\n")
+    assert tidy(root) == "failed"
