@@ -1,16 +1,30 @@
 # shellcheck shell=bash
-# Podman, with the test image.
+# Podman, Docker and Apptainer, which all have the test image, and a registry.
 
 # shellcheck source=tests/cluster/common.sh
 source "$(dirname "$0")/../common.sh"
 
-cat >/etc/containers/storage.conf <<END
+image=$cluster/image/image.tar
+publish KRIGER_TEST_REGISTRY localhost:5000
+
+start_registry() {
+  cat >registry.yaml <<END
+version: 0.1
+storage: {filesystem: {rootdirectory: $PWD/registry}}
+http: {addr: $KRIGER_TEST_REGISTRY}
+END
+  daemon registry docker-registry serve registry.yaml
+  await "the registry" busybox wget -O - "http://$KRIGER_TEST_REGISTRY/v2/"
+}
+
+start_podman() {
+  cat >/etc/containers/storage.conf <<END
 [storage]
 driver = "overlay"
-graphroot = "$PWD/storage"
+graphroot = "$PWD/podman"
 runroot = "/run/containers/storage"
 END
-cat >/etc/containers/containers.conf <<END
+  cat >/etc/containers/containers.conf <<END
 [containers]
 # The defaults are above what a sandboxed root may set.
 default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
@@ -19,4 +33,31 @@ runtime = "runc"
 cgroup_manager = "cgroupfs"
 events_logger = "file"
 END
-podman load --quiet --input "$cluster/image/image.tar"
+  printf '[[registry]]\nlocation = "%s"\ninsecure = true\n' "$KRIGER_TEST_REGISTRY" \
+    >/etc/containers/registries.conf
+  podman load --quiet --input "$image"
+}
+
+start_docker() {
+  echo '{}' >docker.json
+  daemon dockerd dockerd --config-file docker.json --data-root "$PWD/docker" \
+    --exec-opt native.cgroupdriver=cgroupfs --bridge none --iptables=false --ip-forward=false \
+    --group "$KRIGER_TEST_USER"
+  await Docker docker version
+  docker load --quiet --input "$image"
+}
+
+# Only this one of conda-forge's programs is put on the PATH.
+mkdir bin
+ln -s "$KRIGER_TEST_TOOLS/apptainer/bin/apptainer" bin
+publish_path "$PWD/bin"
+publish DOCKER_CONFIG "$PWD/docker-client"
+publish APPTAINER_CONFIGDIR "$PWD/apptainer"
+publish APPTAINER_CACHEDIR "$PWD/apptainer"
+
+start_docker &
+docker=$!
+start_podman
+start_registry
+wait "$docker"
+apptainer --version

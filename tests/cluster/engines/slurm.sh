@@ -1,19 +1,27 @@
 # shellcheck shell=bash
 # Slurm, with the nodes n1 and n2. Each has its own host name and processes, so
-# killing the process in nN.pid is that machine's death; `slurm.sh nN` boots it
-# again. Neither sees what is in the folder login-only.
+# killing the process in nN.pid is that machine's death; `slurm.sh boot nN`
+# revives it. Neither sees what is in the folder login-only.
 
 # shellcheck source=tests/cluster/common.sh
 source "$(dirname "$0")/../common.sh"
 
 boot() {
-  # shellcheck disable=SC2016
   daemon "$1" unshare --mount --propagation slave --pid --uts --fork --kill-child --mount-proc \
-    bash -ec 'hostname "$0"; mount -t tmpfs none login-only; slurmd -D -b -N "$0" & wait' "$1"
+    bash "$scripts/engines/slurm.sh" run "$1"
+}
+
+run() {
+  hostname "$1"
+  mount -t tmpfs none login-only
+  rm -rf "${1:?}"/*
+  slurmd -D -b -N "$1" &
+  # This shell reaps the node's orphans.
+  wait
 }
 
 if (($# > 0)); then
-  boot "$1"
+  "$@"
   exit
 fi
 
@@ -31,6 +39,8 @@ SlurmdPidFile=$PWD/%n/pid
 MailProg=/bin/true
 MpiDefault=none
 ProctrackType=proctrack/linuxproc
+TaskPlugin=task/cgroup
+GresTypes=gpu
 SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=100
@@ -41,11 +51,14 @@ MessageTimeout=5
 ReturnToService=2
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
-NodeName=n1 Port=17001 CPUs=16 RealMemory=4000
-NodeName=n2 Port=17002 CPUs=16 RealMemory=4000
+NodeName=n1 Port=17001 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
+NodeName=n2 Port=17002 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
 PartitionName=main Nodes=n[1-2] Default=YES
 PartitionName=urgent Nodes=n[1-2] PriorityTier=2
 END
+printf 'ConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' >cgroup.conf
+# Slurm hands out any device as a GPU.
+printf 'Name=gpu Type=toy File=%s\n' /dev/{zero,full} >gres.conf
 publish SLURM_CONF "$PWD/slurm.conf"
 
 mungekey --create --keyfile munge.key
