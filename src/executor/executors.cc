@@ -5,8 +5,10 @@
 #include <utility>
 
 #include "base/status_macros.h"
+#include "executor/container/container_engine.h"
 #include "executor/engine_executor.h"
 #include "executor/local_executor.h"
+#include "executor/slurm/slurm_engine.h"
 
 namespace kriger::executor {
 namespace {
@@ -106,17 +108,22 @@ class Executors final : public Executor {
 absl::StatusOr<std::unique_ptr<Executor>> MakeExecutors(
     const ExecutorsOptions& options) {
   const os::Home& home = options.home;
+  const auto machine = std::make_shared<MachineShare>();
   ByType by_type;
   ASSIGN_OR_RETURN(
       by_type[kLocal],
       MakeLocalExecutor({.attempts_dir = home.attempts(),
                          .supervisor_path = options.supervisor_path,
-                         .notify = options.notify}));
+                         .notify = options.notify,
+                         .machine = machine}));
   const auto add = [&](const std::string& type,
                        std::shared_ptr<Engine> engine) {
     by_type[type] = MakeEngineExecutor(
         std::move(engine), home.remote() + "/" + type, options.notify);
   };
+  add("container",
+      MakeContainerEngine(options.supervisor_path, home.cache(), machine));
+  add("slurm", MakeSlurmEngine(options.supervisor_path, home.cache()));
   if (options.workers != nullptr) add("worker", options.workers);
   return std::make_unique<Executors>(std::move(by_type));
 }

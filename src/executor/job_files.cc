@@ -41,6 +41,10 @@ std::optional<internal::Exit> ReadExit(const std::string& path) {
 
 }  // namespace
 
+bool HasJournalBegun(const supervisor::AttemptFolder& folder) {
+  return !os::ReadFile(folder.journal(), 0, 1).value_or("").empty();
+}
+
 std::vector<std::string> JobFiles::ListIds(const std::string& parent) {
   std::vector<std::string> ids;
   for (const std::string& name : os::ListFolder(parent)) {
@@ -101,7 +105,7 @@ std::optional<internal::Exit> JobFiles::ReadEnding() const {
 }
 
 bool JobFiles::HasJournalBegun() const {
-  return !os::ReadFile(folder_.journal(), 0, 1).value_or("").empty();
+  return executor::HasJournalBegun(folder_);
 }
 
 std::optional<internal::Exit> JobFiles::FindExit() const {

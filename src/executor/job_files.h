@@ -56,6 +56,8 @@ class JobFiles {
   supervisor::AttemptFolder folder_;
 };
 
+bool HasJournalBegun(const supervisor::AttemptFolder& folder);
+
 }  // namespace kriger::executor
 
 #endif  // KRIGER_EXECUTOR_JOB_FILES_H_

@@ -66,7 +66,7 @@ void JobTracker::Submit(Entry& entry, Lock& lock) {
   } else if (absl::IsUnavailable(status) || absl::IsResourceExhausted(status) ||
              is_closing_) {
     Enter(Stage::kUnsure, entry);
-    entry.retry_at = RetryTime(++entry.failures);
+    entry.retry_at = RetryTime(entry.is_hastened ? 0 : ++entry.failures);
     entry.state.reason = ToUtf8(status.message());
   } else {
     Settle(MakeExit(Exit::NOT_PREPARED, std::string(status.message())), entry);

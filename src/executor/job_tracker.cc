@@ -115,7 +115,10 @@ void JobTracker::Hasten(const std::string& id) {
   const Lock lock(mutex_);
   const auto found = entries_.find(id);
   if (found == entries_.end()) return;
-  if (!std::exchange(found->second->is_hastened, true)) Wake();
+  Entry& entry = *found->second;
+  // What kept it from being submitted may be over, such as a pull.
+  if (entry.stage == Stage::kUnsure) entry.retry_at = absl::ZeroDuration();
+  if (!std::exchange(entry.is_hastened, true)) Wake();
 }
 
 absl::Status JobTracker::Drop(const std::string& id) {

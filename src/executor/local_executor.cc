@@ -6,7 +6,6 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <utility>
 
 #include "absl/strings/ascii.h"
@@ -14,7 +13,6 @@
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "executor/allocator.h"
 #include "executor/attempt_watcher.h"
 #include "os/spawn.h"
 #include "supervisor/attempt_folder.h"
@@ -56,35 +54,26 @@ class LocalExecutor final : public Executor {
       if (!CheckId(id).ok()) continue;
       attempts_.try_emplace(id);
       if (const auto placed = FolderOf(id).ReadLaunch(); placed.ok()) {
-        allocator_.Hold(*placed, GpusOf(*placed));
+        machine_.Hold(*placed);
       }
     }
   }
 
   absl::StatusOr<std::vector<std::string>> Check(
       const Launch& launch) override {
-    const std::vector<Gpu> visible = GpusOf(launch);
-    const std::lock_guard lock(mutex_);
-    return allocator_.Warnings(launch, visible);
+    return machine_.Warnings(launch);
   }
 
   absl::Status Reserve(const Launch& launch) override {
-    const std::vector<Gpu> visible = GpusOf(launch);
-    const std::lock_guard lock(mutex_);
-    if (allocator_.Holds(launch.attempt_id())) return absl::OkStatus();
-    ASSIGN_OR_RETURN(const Launch placed, allocator_.Place(launch, visible));
-    allocator_.Hold(placed, GpusOf(placed));
-    reserved_.insert(launch.attempt_id());
-    return absl::OkStatus();
+    return machine_.Reserve(launch);
   }
 
   absl::Status Start(const Launch& launch) override {
-    const std::vector<Gpu> visible = GpusOf(launch);
     const std::string& id = launch.attempt_id();
     const std::lock_guard lock(mutex_);
     ASSIGN_OR_RETURN(const std::optional<Claim> claim, Adopt(id));
     if (claim) return absl::OkStatus();
-    absl::Status status = StartSupervisor(launch, visible);
+    absl::Status status = StartSupervisor(launch);
     // Whatever went wrong, a supervisor that holds the claim is running.
     if (!status.ok() && Fence(id)) {
       Discard(id).IgnoreError();
@@ -145,11 +134,6 @@ class LocalExecutor final : public Executor {
     return AttemptFolder(options_.attempts_dir + "/" + id);
   }
 
-  std::vector<Gpu> GpusOf(const Launch& launch) {
-    if (!Allocator::NeedsGpuList(launch)) return {};
-    return gpu_list_.VisibleTo(os::ParseEnvironment(launch.environment()));
-  }
-
   bool IsAlive(const Claim& claim) const {
     return claim.boot_id == boot_id_ && os::IsRunning(claim.process);
   }
@@ -173,18 +157,12 @@ class LocalExecutor final : public Executor {
     return claim;
   }
 
-  absl::Status StartSupervisor(const Launch& launch,
-                               const std::vector<Gpu>& visible) {
+  absl::Status StartSupervisor(const Launch& launch) {
     const AttemptFolder folder = FolderOf(launch.attempt_id());
-    // It takes the room that was kept for it, or a better one.
-    if (reserved_.erase(launch.attempt_id()) > 0) {
-      allocator_.Free(launch.attempt_id());
-    }
     // An earlier server's launch stands: its supervisor may be on its way.
-    if (!allocator_.Holds(launch.attempt_id())) {
-      ASSIGN_OR_RETURN(const Launch placed, allocator_.Place(launch, visible));
+    if (!machine_.IsPlaced(launch.attempt_id())) {
+      ASSIGN_OR_RETURN(const Launch placed, machine_.Place(launch));
       RETURN_IF_ERROR(folder.WriteLaunch(placed));
-      allocator_.Hold(placed, GpusOf(placed));
     }
     ASSIGN_OR_RETURN(const std::string complaint,
                      os::RunForOutput({{options_.supervisor_path, "--detach",
@@ -256,8 +234,7 @@ class LocalExecutor final : public Executor {
 
   absl::Status Discard(const std::string& id) {
     watcher_->Forget(id);
-    allocator_.Free(id);
-    reserved_.erase(id);
+    machine_.Free(id);
     RETURN_IF_ERROR(FolderOf(id).Remove());
     attempts_.erase(id);
     return absl::OkStatus();
@@ -265,11 +242,8 @@ class LocalExecutor final : public Executor {
 
   const LocalOptions options_;
   const std::string boot_id_ = os::BootId();
-  GpuList gpu_list_;
+  MachineShare& machine_ = *options_.machine;
   std::mutex mutex_;
-  Allocator allocator_{os::ThisMachine()};
-  // Those that the allocator holds although they have no folder yet.
-  std::set<std::string> reserved_;
   std::map<std::string, Attempt> attempts_;
   // Last, so that its thread ends first: a notification may call back.
   std::unique_ptr<AttemptWatcher> watcher_;
@@ -287,6 +261,7 @@ absl::StatusOr<std::unique_ptr<Executor>> MakeLocalExecutor(
     options.attempts_dir = os::ResolvePath(here, options.attempts_dir);
     options.supervisor_path = os::ResolvePath(here, options.supervisor_path);
   }
+  if (!options.machine) options.machine = std::make_shared<MachineShare>();
   ASSIGN_OR_RETURN(auto watcher, AttemptWatcher::Start(options.notify));
   return std::make_unique<LocalExecutor>(std::move(options),
                                          std::move(watcher));

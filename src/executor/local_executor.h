@@ -6,6 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "executor/executor.h"
+#include "executor/machine_share.h"
 
 namespace kriger::executor {
 
@@ -15,6 +16,8 @@ struct LocalOptions {
   // The kriger-supervisor program.
   std::string supervisor_path;
   Notify notify;
+  // For sharing the machine with other executors.
+  std::shared_ptr<MachineShare> machine;
 };
 
 // Runs attempts on this machine, sharing its GPUs, memory and cores among them.

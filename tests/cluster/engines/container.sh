@@ -39,7 +39,9 @@ END
 }
 
 start_docker() {
-  echo '{}' >docker.json
+  mkdir docker-client
+  echo '{}' | tee docker.json >docker-client/config.json
+  publish DOCKER_CONFIG "$PWD/docker-client"
   daemon dockerd dockerd --config-file docker.json --data-root "$PWD/docker" \
     --exec-opt native.cgroupdriver=cgroupfs --bridge none --iptables=false --ip-forward=false \
     --group "$KRIGER_TEST_USER"
@@ -47,17 +49,29 @@ start_docker() {
   docker load --quiet --input "$image"
 }
 
-# Only this one of conda-forge's programs is put on the PATH.
-mkdir bin
-ln -s "$KRIGER_TEST_TOOLS/apptainer/bin/apptainer" bin
-publish_path "$PWD/bin"
-publish DOCKER_CONFIG "$PWD/docker-client"
-publish APPTAINER_CONFIGDIR "$PWD/apptainer"
-publish APPTAINER_CACHEDIR "$PWD/apptainer"
+set_up_apptainer() {
+  local name settings
+  # Mounted here, since the checkout may be in a folder that only root can enter.
+  mkdir bin apptainer
+  mount --bind "$KRIGER_TEST_TOOLS/apptainer" apptainer
+  # The rest of conda-forge's programs stay off the PATH.
+  for name in apptainer fuse-overlayfs mksquashfs squashfuse squashfuse_ll unsquashfs; do
+    ln -s "$PWD/apptainer/bin/$name" bin
+  done
+  publish_path "$PWD/bin"
+  sed 's/^systemd cgroups = yes/systemd cgroups = no/' \
+    apptainer/etc/apptainer/apptainer.conf >apptainer.conf
+  for settings in {"$KRIGER_TEST_TOOLS",.}/apptainer/etc/apptainer/apptainer.conf; do
+    mount --bind apptainer.conf "$settings"
+  done
+  publish APPTAINER_CONFIGDIR "$PWD/apptainer-files"
+  publish APPTAINER_CACHEDIR "$PWD/apptainer-files"
+  apptainer --version
+}
 
 start_docker &
 docker=$!
 start_podman
 start_registry
+set_up_apptainer
 wait "$docker"
-apptainer --version

@@ -45,7 +45,7 @@ SelectType=select/cons_tres
 SelectTypeParameters=CR_Core_Memory
 DefMemPerCPU=100
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_interval=1,sched_min_interval=0,bf_interval=1
 KillWait=5
 MessageTimeout=5
 ReturnToService=2
@@ -55,6 +55,7 @@ NodeName=n1 Port=17001 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
 NodeName=n2 Port=17002 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
 PartitionName=main Nodes=n[1-2] Default=YES
 PartitionName=urgent Nodes=n[1-2] PriorityTier=2
+PartitionName=short Nodes=n[1-2] MaxTime=5
 END
 printf 'ConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' >cgroup.conf
 # Slurm hands out any device as a GPU.
