@@ -27,7 +27,7 @@ function(kriger_generate target suffix)
 endfunction()
 
 kriger_generate(kriger_protos pb v1/config v1/study internal/attempt
-                internal/plan internal/records internal/settings)
+                internal/plan internal/records internal/relay internal/settings)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
 kriger_generate(kriger_service_protos pb v1/service)

@@ -78,14 +78,20 @@ absl::StatusOr<JournalPart> ReadPart(const std::string& path, int64_t offset,
 
 }  // namespace
 
+std::string JournalRecord(const internal::JournalEntry& entry) {
+  const std::string payload = entry.SerializeAsString();
+  std::string record;
+  AppendWord(static_cast<uint32_t>(payload.size()), record);
+  record += payload;
+  AppendWord(Checksum(payload), record);
+  record += entry.has_exit() ? kExitMark : kEntryMark;
+  return record;
+}
+
 void JournalWriter::Add(internal::JournalEntry entry) {
   entry.set_sequence(++sequence_);
   SetTime(absl::Now(), entry.mutable_time());
-  const std::string payload = entry.SerializeAsString();
-  AppendWord(static_cast<uint32_t>(payload.size()), held_);
-  held_ += payload;
-  AppendWord(Checksum(payload), held_);
-  held_ += entry.has_exit() ? kExitMark : kEntryMark;
+  held_ += JournalRecord(entry);
 }
 
 absl::Status JournalWriter::Flush() {

@@ -20,6 +20,9 @@
 
 namespace kriger::supervisor {
 
+// The record of an entry that has its number and its time.
+std::string JournalRecord(const internal::JournalEntry& entry);
+
 class JournalWriter {
  public:
   explicit JournalWriter(std::string path) : path_(std::move(path)) {}

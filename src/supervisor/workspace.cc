@@ -45,6 +45,7 @@ class Pruner {
     const std::vector<std::string> entries =
         absl::StrSplit(record, kEnd, absl::SkipEmpty());
     if (entries.empty()) return;
+    has_record_ = true;
     snapshot_ = entries[0];
     stamps_.insert(entries.begin() + 1, entries.end());
   }
@@ -73,16 +74,20 @@ class Pruner {
     return absl::OkStatus();
   }
 
- private:
+  bool has_record() const { return has_record_; }
+
   bool IsTrials(const std::string& relative, const struct stat& info) const {
+    if (S_ISDIR(info.st_mode)) return !stamps_.contains(relative);
     if (!S_ISREG(info.st_mode) && !S_ISLNK(info.st_mode)) return false;
     // The size is no part of it, since a power cut may have emptied the copy.
     return !stamps_.contains(Stamp(relative, info)) &&
            !HaveSameContents(folder_ + relative, snapshot_ + relative);
   }
 
+ private:
   const std::string folder_;
   std::string snapshot_;
+  bool has_record_ = false;
   std::unordered_set<std::string> stamps_;
 };
 
@@ -149,6 +154,16 @@ absl::Status CloseWorkspace(const internal::Workspace& workspace) {
                                [](const std::string&) { return true; }));
   }
   return os::RemoveTree(RecordPath(workspace));
+}
+
+std::function<bool(const std::string&, const struct stat&)> TestForTrialsWork(
+    const internal::Workspace& workspace) {
+  Pruner pruner(workspace);
+  if (!pruner.has_record()) return nullptr;
+  return [pruner = std::move(pruner)](const std::string& path,
+                                      const struct stat& info) {
+    return pruner.IsTrials("/" + path, info);
+  };
 }
 
 }  // namespace kriger::supervisor

@@ -10,6 +10,11 @@
 #ifndef KRIGER_SUPERVISOR_WORKSPACE_H_
 #define KRIGER_SUPERVISOR_WORKSPACE_H_
 
+#include <sys/stat.h>
+
+#include <functional>
+#include <string>
+
 #include "absl/status/status.h"
 #include "kriger/internal/attempt.pb.h"
 
@@ -22,6 +27,11 @@ absl::Status OpenWorkspace(const internal::Launch& launch);
 // Moves what the trial wrote or changed to the kept folder, and removes the
 // rest. After an error, each of its files is in one of the two places.
 absl::Status CloseWorkspace(const internal::Workspace& workspace);
+
+// Tells whether CloseWorkspace would keep what is now at a path, which is
+// relative to the workspace's folder. Null unless the workspace is open.
+std::function<bool(const std::string& path, const struct stat& info)>
+TestForTrialsWork(const internal::Workspace& workspace);
 
 }  // namespace kriger::supervisor
 

@@ -1,31 +1,24 @@
 // The relay over a pair of byte streams, such as those of `kubectl exec -i`.
-// The far end is kriger-supervisor in one of three modes. None needs a shell,
-// all must run as the same user, and FOLDER is os::kSiteAttempts and the
-// attempt's id. They write only under os::kSiteRoot.
-//
-//   kriger-supervisor --fetch [--replica N] FOLDER
-//
-// Gets the shipments and then the launch over its standard streams, and exits
-// with 0. It may be repeated; once all is there it does nothing. If the site
-// cannot take them, the trial's log says why, the chief's journal gets an Exit,
-// and it exits with 1.
+// The far end is kriger-supervisor in two modes, which run in one container as
+// one user, and need no shell. FOLDER is os::kSiteAttempts and the attempt's
+// id, and they write only under os::kSiteRoot. N may be a sum, such as 3+1.
 //
 //   kriger-supervisor --init [--replica N] [--host ADDRESS] FOLDER
 //
-// A container's first process, after --fetch. It runs the supervisor, reaps
-// orphans, and stays until the near end has everything. It passes TERM on, and
-// then leaves when no --carry has run for 10 seconds since the supervisor's
-// end. It exits with the supervisor's code, or 128 + N after signal N.
+// The container's first process. It waits for the launch, runs the supervisor,
+// reaps orphans, and stays until the near end has everything. It passes TERM
+// on, and then leaves once the supervisor has ended and no --carry has run for
+// 10 seconds. It exits with the supervisor's code, or 128 + N after signal N;
+// with 143 on TERM before the launch, and with 1 if that could not be fetched.
 //
 //   kriger-supervisor --carry [--replica N] FOLDER
 //
-// Runs beside --init, in its container, and relays over its standard streams
-// until the near end has everything. It replaces an earlier one. It may be
-// killed by the end of --init just as it finishes, so go by ServeDepot's result
-// rather than by its exit code.
-//
-// --fetch and --carry exit with 75 when the streams end or fall silent. Errors
-// go to standard error.
+// Speaks first, on its standard streams. It fetches the shipments and the
+// launch unless they are there, and relays until the near end has everything.
+// If they cannot be fetched, the trial's log says why, and the chief's journal
+// gets an Exit. It replaces an earlier --carry. Go by ServeDepot's result
+// rather than by its exit code: the end of --init may kill it just as it
+// finishes.
 
 #ifndef KRIGER_SUPERVISOR_RELAY_STREAMS_H_
 #define KRIGER_SUPERVISOR_RELAY_STREAMS_H_
@@ -46,7 +39,7 @@ struct Streams {
   absl::Duration silence_limit = absl::Seconds(45);
 };
 
-// Answers one --fetch or --carry, and passes the depot's nudges on. It blocks,
+// Answers one --carry, and passes the depot's nudges on. It blocks,
 // and returns OK once the far end has done its work; CANCELLED; or UNAVAILABLE
 // if the streams end, fall silent or hold something else. Then start another.
 absl::Status ServeDepot(Depot& depot, const Streams& streams);
