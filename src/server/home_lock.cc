@@ -163,13 +163,8 @@ void HomeLock::Beat() {
 }
 
 void HomeLock::ExitIfLost() {
-  while (self_.has_pulse && absl::Seconds(SecondsSinceBoot() - last_beat_) >
-                                2 * os::kBeatInterval) {
-    const int64_t before = last_beat_;
-    Beat();
-    // Without the file server there is no telling, and nothing to write to.
-    if (last_beat_ == before) absl::SleepFor(os::kBeatInterval);
-  }
+  const absl::Duration silence = absl::Seconds(SecondsSinceBoot() - last_beat_);
+  if (self_.has_pulse && silence > 2 * os::kBeatInterval) Beat();
 }
 
 std::string HomeLock::PathOf(const std::string& name) const {

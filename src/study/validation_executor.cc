@@ -73,7 +73,7 @@ std::string CheckMount(std::string& mount, const Place& place) {
   if (is_read_only || (parts.size() > 1 && parts.back() == "rw")) {
     parts.pop_back();
   }
-  const std::string target = NormalPath(parts.back());
+  std::string target = NormalPath(parts.back());
   if (parts.size() > 2 || parts.front().empty() ||
       (parts.size() == 2 && !target.starts_with('/'))) {
     place.Error("the mount ", Quoted(mount),

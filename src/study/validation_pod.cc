@@ -13,8 +13,8 @@ constexpr int kMaxDepth = 24;
 
 // The template within a Pod or a PodTemplate.
 Json Unwrap(Json object, const Place& place) {
-  const Json kind = object.value("kind", Json());
-  if (kind.is_null()) return object;
+  if (!object.contains("kind") && !object.contains("apiVersion")) return object;
+  const Json kind = object.value("kind", Json("Pod"));
   if (kind == "PodTemplate") return object.value("template", Json::object());
   if (kind != "Pod") {
     place.Error("podTemplate has the kind ", kind.dump(),

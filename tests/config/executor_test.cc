@@ -128,6 +128,7 @@ TEST(Executor, APodTemplateIsAMapAFileOrJson) {
             json);
   for (const std::string& text :
        List{json, "spec: {hostIPC: true}\nmetadata:\n",
+            "{apiVersion: v1, spec: {hostIPC: true}}",
             "{apiVersion: v1, kind: Pod, metadata: {name: p}, status: {},"
             " spec: {hostIPC: true}}",
             "{kind: PodTemplate, metadata: {name: p}, template: " + json +
