@@ -85,6 +85,7 @@ class Engine {
   virtual Traits traits() const = 0;
 
   // Called once, before any of the calls below.
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): engines keep it.
   virtual void Connect(EngineEvents /*events*/) {}
   // Ends its threads and cuts its programs short. Jobs run on.
   virtual void Disconnect() {}

@@ -54,6 +54,7 @@ std::string Deal(const std::vector<std::string>& gpus, double wanted,
       std::min(std::ceil(wanted), static_cast<double>(gpus.size()));
   dealt += std::min(wanted, count);
   std::vector<std::string> names;
+  names.reserve(static_cast<size_t>(count));
   for (size_t i = 0; i < static_cast<size_t>(count); ++i) {
     names.push_back(gpus[(first + i) % gpus.size()]);
   }

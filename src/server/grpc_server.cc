@@ -46,7 +46,7 @@ absl::StatusOr<Empty> AsResult(const absl::Status& status) {
 template <typename Response>
 const absl::StatusOr<Response>& AsResult(
     const absl::StatusOr<Response>& result) {
-  return result;
+  return result;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
 absl::Status RefuseTrial() {
