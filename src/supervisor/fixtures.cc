@@ -12,9 +12,9 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/file_system.h"
 #include "os/paths.h"
 #include "supervisor/file_trees.h"
-#include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -146,7 +146,7 @@ absl::Status Fixtures::LinkMount(const std::string& source,
 bool Fixtures::IsNeededByOthers(const std::string& link) const {
   const std::string folder = os::ParentPath(link);
   if (IsPrivate(folder)) return false;
-  if (launch_.extends_environment() && IsOnNetwork(folder)) return true;
+  if (launch_.extends_environment() && !os::IsOnLocalDisk(folder)) return true;
   const auto shared = shared_folders_.find(folder);
   return shared != shared_folders_.end() &&
          flock(shared->second.get(), LOCK_EX | LOCK_NB) != 0;

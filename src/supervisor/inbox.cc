@@ -12,9 +12,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "os/file_system.h"
 #include "os/spawn.h"
 #include "supervisor/metrics/rewritten_file.h"
-#include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -52,7 +52,7 @@ absl::Status Inbox::Open(bool has_notes) {
   signals_ = os::Descriptor(signalfd(-1, &signals, SFD_NONBLOCK | SFD_CLOEXEC));
   if (!signals_.valid()) return os::ErrnoError("listen to", "signals");
   RETURN_IF_ERROR(os::MakeDirectories(folder_.metrics(), 0700));
-  is_on_network_ = IsOnNetwork(folder_.path());
+  is_on_network_ = !os::IsOnLocalDisk(folder_.path());
   if (has_notes) mkdir(folder_.notes().c_str(), 0700);
   if (watch_.Add(folder_.path(), IN_CREATE | IN_MOVED_TO) &&
       (!has_notes || watch_.Add(folder_.notes(), IN_MOVED_TO)) &&

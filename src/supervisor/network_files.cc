@@ -1,13 +1,14 @@
 #include "supervisor/network_files.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include <cstdint>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "os/file_system.h"
 #include "os/files.h"
 #include "os/spawn.h"
 
@@ -16,50 +17,26 @@ namespace {
 
 constexpr absl::Duration kSyncInterval = absl::Milliseconds(400);
 
-// Those that linux/magic.h lacks.
-constexpr uint32_t kZfs = 0x2fc12fc1;
-constexpr uint32_t kBcachefs = 0xca451a4e;
+// On these, a read on one host recalls what another holds, and a sync is dear.
 constexpr uint32_t kLustre = 0x0bd00bd0;
 constexpr uint32_t kGpfs = 0x47504653;
 
-enum class Kind { kLocal, kCoherent, kCaching };
-
-Kind KindOf(const struct statfs& info) {
-  switch (static_cast<uint32_t>(info.f_type)) {
-    case EXT4_SUPER_MAGIC:
-    case XFS_SUPER_MAGIC:
-    case BTRFS_SUPER_MAGIC:
-    case F2FS_SUPER_MAGIC:
-    case TMPFS_MAGIC:
-    case RAMFS_MAGIC:
-    case OVERLAYFS_SUPER_MAGIC:
-    case kZfs:
-    case kBcachefs:
-      return Kind::kLocal;
-    // A read on one host recalls what another holds, and a sync is dear.
-    case kLustre:
-    case kGpfs:
-      return Kind::kCoherent;
-    default:
-      return Kind::kCaching;
-  }
+bool HoldsWritesBack(const std::string& path) {
+  struct statfs info {};
+  if (os::IsOnLocalDisk(path) || statfs(path.c_str(), &info) != 0) return false;
+  const auto kind = static_cast<uint32_t>(info.f_type);
+  return kind != kLustre && kind != kGpfs;
 }
 
 }  // namespace
-
-bool IsOnNetwork(const std::string& path) {
-  struct statfs info {};
-  return statfs(path.c_str(), &info) != 0 || KindOf(info) != Kind::kLocal;
-}
 
 void Refresh(const std::string& folder) {
   os::Open(folder, O_RDONLY | O_DIRECTORY).IgnoreError();
 }
 
-Syncer::Syncer(int fd) : fd_(fd) {
-  struct statfs info {};
-  is_needed_ = fstatfs(fd, &info) == 0 && KindOf(info) == Kind::kCaching;
-}
+Syncer::Syncer(int fd)
+    : fd_(fd),
+      is_needed_(HoldsWritesBack(absl::StrCat("/proc/self/fd/", fd))) {}
 
 void Syncer::Tick(absl::Duration now) {
   if (now >= next_sync_) CatchUp();

@@ -9,9 +9,6 @@
 
 namespace kriger::supervisor {
 
-// Whether `path` may lie on a file system that other hosts write too.
-bool IsOnNetwork(const std::string& path);
-
 // Makes an NFS client forget which names it believes the folder to have.
 void Refresh(const std::string& folder);
 

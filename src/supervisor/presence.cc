@@ -15,9 +15,9 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "os/environment.h"
+#include "os/file_system.h"
 #include "os/process_table.h"
 #include "os/spawn.h"
-#include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -42,16 +42,16 @@ bool IsSurelyUnlocked(const std::string& path, const std::string& scope,
   const absl::StatusOr<os::Descriptor> file = os::Open(path, O_RDONLY);
   if (!file.ok() || scope.empty()) return false;
   // The second case is a restart of this machine.
-  const bool would_see_lock = scope == LockScope(*file) ||
-                              (host == os::HostName() && !IsOnNetwork(path));
+  const bool would_see_lock =
+      scope == LockScope(*file) ||
+      (host == os::HostName() && os::IsOnLocalDisk(path));
   return would_see_lock && flock(file->get(), LOCK_SH | LOCK_NB) == 0;
 }
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Presence>> Presence::Start(
-    const std::string& path, const std::string& label,
-    absl::Duration interval) {
+    const std::string& path, const std::string& label) {
   ASSIGN_OR_RETURN(os::Descriptor file,
                    os::Open(path, O_RDWR | O_CREAT | O_EXCL, 0666));
   const bool is_locked = flock(file.get(), LOCK_EX | LOCK_NB) == 0;
@@ -65,27 +65,16 @@ absl::StatusOr<std::unique_ptr<Presence>> Presence::Start(
     return written;
   }
   std::unique_ptr<Presence> presence(
-      new Presence(std::move(file), IsOnNetwork(path)));
-  presence->thread_ = std::thread(&Presence::Beat, presence.get(), interval);
+      new Presence(std::move(file), !os::IsOnLocalDisk(path)));
+  presence->Overwrite(BeatText(0));
+  presence->pulse_.emplace(
+      [self = presence.get()] { self->Overwrite(BeatText(++self->beats_)); });
   return presence;
 }
 
 Presence::~Presence() {
-  {
-    const std::lock_guard lock(mutex_);
-    is_ending_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
+  pulse_.reset();
   Overwrite(kEnded);
-}
-
-void Presence::Beat(absl::Duration interval) {
-  std::unique_lock lock(mutex_);
-  for (int64_t beat = 1; !is_ending_; ++beat) {
-    Overwrite(BeatText(beat));
-    wake_.wait_for(lock, absl::ToChronoMilliseconds(interval));
-  }
 }
 
 void Presence::Overwrite(const std::string& first_line) const {

@@ -5,30 +5,25 @@
 #ifndef KRIGER_SUPERVISOR_PRESENCE_H_
 #define KRIGER_SUPERVISOR_PRESENCE_H_
 
-#include <condition_variable>
 #include <cstdint>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <string>
-#include <thread>
 #include <utility>
 
 #include "absl/status/statusor.h"
 #include "absl/time/time.h"
 #include "os/files.h"
+#include "os/pulse.h"
 
 namespace kriger::supervisor {
-
-inline constexpr absl::Duration kPresenceInterval = absl::Seconds(5);
-inline constexpr absl::Duration kPresenceSilence = absl::Minutes(1);
 
 // A file that is locked, and keeps changing, for as long as this lives.
 class Presence {
  public:
   // ALREADY_EXISTS if the file does. `label` is for whoever finds it dead.
   static absl::StatusOr<std::unique_ptr<Presence>> Start(
-      const std::string& path, const std::string& label = "",
-      absl::Duration interval = kPresenceInterval);
+      const std::string& path, const std::string& label = "");
 
   ~Presence();
 
@@ -36,16 +31,13 @@ class Presence {
   Presence(os::Descriptor file, bool syncs)
       : file_(std::move(file)), syncs_(syncs) {}
 
-  void Beat(absl::Duration interval);
   void Overwrite(const std::string& first_line) const;
 
   const os::Descriptor file_;
   const bool syncs_;
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool is_ending_ = false;
-  // Its own thread, since a copy or a sync may hold up the supervisor for long.
-  std::thread thread_;
+  int64_t beats_ = 0;
+  // It goes on while a copy or a sync holds up the supervisor.
+  std::optional<os::Pulse> pulse_;
 };
 
 class PresenceWatch {
@@ -53,7 +45,7 @@ class PresenceWatch {
   enum class State { kAbsent, kBeating, kEnded, kDead };
 
   explicit PresenceWatch(std::string path,
-                         absl::Duration silence = kPresenceSilence)
+                         absl::Duration silence = os::kLongestSilence)
       : path_(std::move(path)), silence_(silence) {}
 
   // A death on this host shows at once, and one elsewhere after the silence.

@@ -18,7 +18,8 @@ namespace kriger::supervisor {
 // A file can be made only once, so two cannot both succeed one holder.
 class Turns {
  public:
-  explicit Turns(std::string folder, absl::Duration silence = kPresenceSilence)
+  explicit Turns(std::string folder,
+                 absl::Duration silence = os::kLongestSilence)
       : folder_(std::move(folder)), silence_(silence) {}
 
   // Whether the turn is ours now. It lasts as long as this object.

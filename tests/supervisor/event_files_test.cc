@@ -122,6 +122,22 @@ TEST_F(EventFilesTest, AnEarlierAttemptsEventsAreNotCountedAgain) {
   EXPECT_EQ(Curve("loss"), "2:2 3:3 4:4 5:5");
 }
 
+TEST_F(EventFilesTest, ReplicasThatRunElsewhereAreNotHeard) {
+  launch_.set_spread(internal::Launch::SHARED_FILES);
+  const std::string here = os::HostName();
+  source_->OnStart({7});
+  int step = 0;
+  for (const std::string& writer :
+       {here + ".7.0", here + ".8.0", here, here + "2", here + "2.7.0"}) {
+    ++step;
+    std::ofstream(dir_ /
+                  absl::StrCat("events.out.tfevents.", step, ".", writer))
+        << Loss(step, 1);
+  }
+  source_->Drain();
+  EXPECT_EQ(Curve("loss"), "1:1 3:1");
+}
+
 TEST_F(EventFilesTest, TheBareTagWaitsForValidation) {
   Write("logs/train",
         Loss(0, 1) + Loss(1, 0.5) + EventRecord(1, SimpleValue("rate", 7)));

@@ -138,8 +138,11 @@ class EventFiles final : public MetricSource {
                 const std::vector<std::string>& named) {
     const Owner owner = writers_.OwnerOf(path);
     if (!OwnFolderOf(path).empty()) {
-      // A stranger's id may be one from inside a container.
-      if (owner != Owner::kOtherReplica && owner != Owner::kOtherTrial) {
+      if (launch_.spread() == internal::Launch::SHARED_FILES) {
+        // The other replicas write here too, out of our sight.
+        if (owner == Owner::kChief || !NamesMoreThanThisHost(path)) return true;
+      } else if (owner != Owner::kOtherReplica && owner != Owner::kOtherTrial) {
+        // A stranger's id may be one from inside a container.
         return true;
       }
     } else if (!IsOld(path)) {

@@ -13,6 +13,7 @@
 #include "os/environment.h"
 #include "os/folder.h"
 #include "os/process_table.h"
+#include "re2/re2.h"
 #include "supervisor/attempt_folder.h"
 #include "supervisor/file_trees.h"
 
@@ -93,6 +94,13 @@ Writers::Owner Writers::OwnerOf(const std::string& path) const {
 
 bool IsEventFile(const std::string& path) {
   return path.find("tfevents", path.rfind('/') + 1) != std::string::npos;
+}
+
+bool NamesMoreThanThisHost(const std::string& path) {
+  static const LazyRE2 kWriter = {R"(tfevents\.\d+\.([^/]+)$)", RE2::Latin1};
+  std::string writer;
+  return RE2::PartialMatch(path, *kWriter, &writer) &&
+         (PidInName(path) || !(writer + ".").starts_with(os::HostName() + "."));
 }
 
 bool IsBeingWritten(const std::string& path) {

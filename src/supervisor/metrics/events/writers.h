@@ -46,6 +46,10 @@ class Writers {
 
 bool IsEventFile(const std::string& path);
 
+// Whether its name says who wrote it, by another host's name or by a process
+// id.
+bool NamesMoreThanThisHost(const std::string& path);
+
 // Whether any process on the machine has it open for writing. It is slow.
 bool IsBeingWritten(const std::string& path);
 
