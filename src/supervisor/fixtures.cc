@@ -131,9 +131,13 @@ absl::Status Fixtures::LinkMount(const std::string& source,
   const std::string folder = os::RealPath(os::ParentPath(target));
   const std::string path =
       os::ResolvePath(folder, std::filesystem::path(target).filename());
-  // A lost attempt may have left the link.
   if (!LinksTo(path, source)) {
-    if (IsSamePlace(path, source)) return absl::OkStatus();
+    // A lost attempt's link, which a relay has made relative, is replaced. One
+    // with the source's name may be the source itself.
+    const bool is_left_over = IsLink(path) &&
+                              IsSamePlace(folder, launch_.trial_dir()) &&
+                              !source.ends_with(path.substr(path.rfind('/')));
+    if (!is_left_over && IsSamePlace(path, source)) return absl::OkStatus();
     RETURN_IF_ERROR(MakeFolder(folder));
     RETURN_IF_ERROR(MakeWay(path));
     RETURN_IF_ERROR(Link(source, path));

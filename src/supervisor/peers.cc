@@ -1,5 +1,7 @@
 #include "supervisor/peers.h"
 
+#include <fcntl.h>
+
 #include <algorithm>
 #include <tuple>
 #include <utility>
@@ -98,7 +100,9 @@ std::optional<Exit> Peers::Meet(Ports& ports) {
 void Peers::Tick() {
   if (os::Uptime() < next_read_) return;
   Publish().IgnoreError();  // A full disk may have refused it so far.
-  Refresh(attempt_.folder.notes());
+  // Opening it also makes an NFS client look for new notes.
+  is_folder_gone_ =
+      absl::IsNotFound(os::Open(attempt_.folder.notes(), O_RDONLY).status());
   for (Peer& peer : peers_) {
     if (has_met_ && !attempt_.is_chief() && peer.replica > 0) break;
     Read(peer);
@@ -111,6 +115,8 @@ void Peers::Tick() {
 
 std::optional<Exit> Peers::Summons() {
   std::optional<std::string> why;
+  // It went with the chief's last note, and no other will come.
+  if (is_folder_gone_ && !attempt_.is_chief()) why = "the attempt is over";
   for (const Peer& peer : peers_) {
     if (!why && peer.note.fault) why = peer.name + " has ended";
   }
@@ -157,10 +163,12 @@ Exit Peers::Conclude(const Exit& own) {
   return is_summoned_ || (is_sound && !Succeeded(own)) ? Blame(own) : own;
 }
 
-void Peers::Leave() {
+absl::Status Peers::Leave() {
   attempt_.log.CatchUp();
-  Advance(Phase::kEnded);
+  own_.phase = Phase::kEnded;
+  absl::Status told = Publish();
   presence_.reset();
+  return told;
 }
 
 void Peers::Advance(Phase phase) {

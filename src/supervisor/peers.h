@@ -48,8 +48,8 @@ class Peers {
   // bounded time for them, and gets how the trial has ended.
   internal::Exit Conclude(const internal::Exit& own);
 
-  // The last call.
-  void Leave();
+  // The last call. After an error the others may not know of this one's end.
+  absl::Status Leave();
 
  private:
   using Phase = ReplicaNote::Phase;
@@ -80,6 +80,7 @@ class Peers {
   std::unique_ptr<Presence> presence_;
   bool has_met_ = false;
   bool is_summoned_ = false;
+  bool is_folder_gone_ = false;
   absl::Duration chief_ended_at_ = kNever;
   absl::Duration next_read_;
 };

@@ -103,8 +103,7 @@ absl::Status ClaimAndSupervise(const AttemptFolder& folder,
   if (absl::IsAlreadyExists(claimed)) return absl::OkStatus();
   RETURN_IF_ERROR(claimed);
   if (detaches) RETURN_IF_ERROR(CloseStreams());
-  Supervise(folder, options.post);
-  return absl::OkStatus();
+  return Supervise(folder, options.post);
 }
 
 int ExitCode(const absl::Status& status) {

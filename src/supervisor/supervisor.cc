@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -39,25 +38,20 @@ class Supervisor {
       : attempt_(folder, post, launch.value_or(internal::Launch())),
         launch_status_(launch.status()) {}
 
-  void Run() {
-    Exit exit = RunAttempt();
+  absl::Status Run() {
+    const absl::Status opened = Open();
+    Exit exit = opened.ok() ? RunAttempt() : NotStarted(opened);
     if (!has_run_) LogWhyNotStarted(exit);
     if (peers_) exit = peers_->Conclude(exit);
     fixtures_.Remove();
     if (!attempt_.is_guest()) HandleOutputs(exit);
-    if (peers_) peers_->Leave();
+    const absl::Status told = peers_ ? peers_->Leave() : opened;
     RecordExit(exit);
+    return attempt_.is_chief() ? absl::OkStatus() : told;
   }
 
  private:
   Exit RunAttempt() {
-    if (const absl::Status status = Open(); !status.ok()) {
-      // Only the chief's journal is sure to be read.
-      if (!attempt_.is_chief()) {
-        std::fprintf(stderr, "%s\n", std::string(status.message()).c_str());
-      }
-      return NotStarted(status);
-    }
     for (const internal::Preparation& preparation : launch_.preparations()) {
       if (attempt_.is_guest()) break;
       if (auto exit = attempt_.inbox.Interruption()) return *exit;
@@ -262,9 +256,9 @@ class Supervisor {
 
 }  // namespace
 
-void Supervise(const AttemptFolder& folder, const Post& post) {
+absl::Status Supervise(const AttemptFolder& folder, const Post& post) {
   const std::string host = post.host.empty() ? os::HostName() : post.host;
-  Supervisor(folder, {post.replica, host}, folder.ReadLaunch()).Run();
+  return Supervisor(folder, {post.replica, host}, folder.ReadLaunch()).Run();
 }
 
 }  // namespace kriger::supervisor

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "absl/status/status.h"
 #include "supervisor/attempt_folder.h"
 
 namespace kriger::supervisor {
@@ -16,8 +17,9 @@ struct Post {
 
 // Runs the attempt that this process has claimed, until its Exit is in the
 // journal. It takes over the process's children, and the signals that
-// Inbox::BlockSignals has blocked.
-void Supervise(const AttemptFolder& folder, const Post& post = {});
+// Inbox::BlockSignals has blocked. An error means that a replica could not tell
+// the chief of its end, so its engine must.
+absl::Status Supervise(const AttemptFolder& folder, const Post& post = {});
 
 }  // namespace kriger::supervisor
 

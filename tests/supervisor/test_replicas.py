@@ -259,6 +259,16 @@ def test_with_shared_files_a_sudden_death_is_noticed(make_trial, killed):
         )
 
 
+def test_a_replica_does_not_outlive_its_attempt(make_trial):
+    trial = make_trial("SHARED_FILES", {"chief": "true", "worker-0": "true"})
+    (worker,) = trial.start(1)
+    wait_until((trial.chief.folder / "notes/replica-1").exists)
+    trial.chief.folder.rename(trial.chief.folder.with_name("removed"))
+    # Nobody hears of its end but its engine.
+    assert worker.wait(120) == 1
+    assert "cannot write" in worker.stderr.read()
+
+
 def test_apart_each_prepares_and_is_blamed_for_it(make_trial, kriger):
     step = {"command": ["sh", "-c", "echo no wheel; exit 1"]}
     cache = {"activity": "installing", "folder": kriger.folder / "c", "steps": [step]}

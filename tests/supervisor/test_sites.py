@@ -71,7 +71,7 @@ def test_mounts_are_links_in_an_image(
     trial, ml = kriger.folder / "trial", kriger.folder / "ml"
     kriger.write("data/rows.csv", "rows\n")
     kriger.write("trial/logs/old", "")
-    (trial / "tensorboard").symlink_to(trial / "logs")  # A lost attempt's.
+    (trial / "tensorboard").symlink_to("logs")  # A lost attempt's.
     mounts = {
         "output/tensorboard": trial / "logs",
         "output/model": trial / "model",
