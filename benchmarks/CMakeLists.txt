@@ -13,12 +13,14 @@ kriger_benchmark(regret Kriger::optimizer)
 kriger_benchmark(library_rounds Kriger::optimizer)
 
 kriger_benchmark(call_load kriger_grpc)
+kriger_benchmark(worker_load kriger_client)
 add_library(sync_timer MODULE sync_timer.cc)
 
 # All that `benchmarks/run speed` needs.
 add_custom_target(speed_benchmark)
 add_dependencies(speed_benchmark kriger kriger-supervisor sync_timer
-                 library_rounds_benchmark call_load_benchmark)
+                 library_rounds_benchmark call_load_benchmark
+                 worker_load_benchmark)
 
 # One program for each build of the engine, with the very code that is shipped.
 foreach(path IN ITEMS plain avx2 avx512)

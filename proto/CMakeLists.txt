@@ -27,11 +27,12 @@ function(kriger_generate target suffix)
 endfunction()
 
 kriger_generate(kriger_protos pb v1/config v1/study internal/attempt
-                internal/plan internal/records internal/relay internal/settings)
+                internal/plan internal/records internal/relay internal/settings
+                internal/workers)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
 kriger_generate(kriger_service_protos pb v1/service)
 target_link_libraries(kriger_service_protos PUBLIC kriger_protos)
 
-kriger_generate(kriger_grpc grpc.pb v1/service)
+kriger_generate(kriger_grpc grpc.pb v1/service internal/workers)
 target_link_libraries(kriger_grpc PUBLIC kriger_service_protos PkgConfig::grpc)

@@ -23,6 +23,7 @@ from speed import (
     report_rate,
     restart,
     rounds,
+    workers,
 )
 from speed.report import Findings, Verdict, summary
 from speed.settings import Settings
@@ -36,6 +37,7 @@ MEASURES: dict[str, Callable[[Settings], Findings]] = {
     "report-rate": report_rate.measure,
     "report-latency": report_latency.measure,
     "launches": launches.measure,
+    "workers": workers.measure,
     "idle": idle.measure,
 }
 

@@ -1,5 +1,5 @@
-kriger_module(cli USES base os study config client server LIBRARIES CLI11::CLI11
-              EXCLUDE main.cc)
+kriger_module(cli USES base os study config client server worker
+              LIBRARIES CLI11::CLI11 EXCLUDE main.cc)
 # Optimizing CLI11's templates would double the time to compile them.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -318,6 +318,25 @@ std::vector<Command> ServerCommands() {
        .details = "Running trials go on, and the next server adopts them.",
        .examples = {"kriger shutdown"},
        .run = Shutdown},
+      {.name = "worker",
+       .group = kHeading,
+       .summary = "Run a server's trials on this machine",
+       .details =
+           "It takes the trials whose executor is \"worker\" from the server "
+           "at\n"
+           "$KRIGER_ADDRESS, with $KRIGER_TOKEN. Ctrl-C or SIGTERM lets its "
+           "trials finish;\n"
+           "a second one gives them back with their checkpoints.",
+       .examples = {"kriger worker", "kriger worker --pool big --slots 2"},
+       .flags = {{"--pool", "POOL", "Take the trials of this executor.pool"},
+                 {"--slots", "N",
+                  "Trials at once; by default one per GPU, or one"},
+                 {"--name", "NAME", "By default the host's"},
+                 {"--dir", "FOLDER",
+                  "For its files; by default $KRIGER_HOME/workers/NAME"},
+                 {"--lease", "DURATION",
+                  "How long trials outlive lost contact; by default 1m"}},
+       .run = Worker},
   };
 }
 

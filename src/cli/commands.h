@@ -37,6 +37,7 @@ Outcome Delete(const Arguments& arguments);
 // Each in a file of its own.
 Outcome Enqueue(const Arguments& arguments);
 Outcome Fetch(const Arguments& arguments);
+Outcome Worker(const Arguments& arguments);
 
 // server_commands.cc
 Outcome Serve(const Arguments& arguments);

@@ -74,7 +74,7 @@ class Exchange {
 };
 
 std::string FullName(const char* method) {
-  return absl::StrCat("/kriger.v1.Tuner/", method);
+  return absl::StrCat(*method == '/' ? "" : "/kriger.v1.Tuner/", method);
 }
 
 grpc::ChannelArguments ArgumentsFor(const Address& address) {
@@ -142,7 +142,8 @@ Channel::Channel(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Channel::~Channel() = default;
 
 absl::Status Channel::Call(const char* method, const Message& request,
-                           Message& response, absl::Duration timeout) const {
+                           Message& response, absl::Duration timeout,
+                           const std::stop_token& cancel) const {
   Exchange exchange(state_->token);
   if (timeout != absl::InfiniteDuration()) {
     exchange.context.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
@@ -151,6 +152,8 @@ absl::Status Channel::Call(const char* method, const Message& request,
       &exchange.context, FullName(method), request, &exchange.queue);
   call->StartCall();
   call->Finish(&response, &exchange.status, &exchange);
+  const std::stop_callback on_cancel(
+      cancel, [&exchange] { exchange.context.TryCancel(); });
   exchange.Await();
   return exchange.Result();
 }

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "absl/status/statusor.h"
@@ -37,8 +38,10 @@ class Channel {
       const Address& address, const std::string& token);
   ~Channel();
 
+  // `method` is one of kriger.v1.Tuner, unless it is a whole "/SERVICE/NAME".
   absl::Status Call(const char* method, const Message& request,
-                    Message& response, absl::Duration timeout) const;
+                    Message& response, absl::Duration timeout,
+                    const std::stop_token& cancel = {}) const;
 
   // Reads each message of a stream into `buffer`, and shows it to `listener`.
   absl::Status Listen(const char* method, const Message& request,

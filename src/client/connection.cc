@@ -78,7 +78,8 @@ absl::Status Connection::Send(const char* method, const Message& request,
   while (true) {
     const absl::Status status =
         Try(options.start_server, [&](const Channel& channel) {
-          return channel.Call(method, request, response, options.timeout);
+          return channel.Call(method, request, response, options.timeout,
+                              options.cancel);
         });
     if (!IsAway(status) || !options.retry) return Explain(status);
     const absl::Duration pause = outage.Fail();

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <type_traits>
 
@@ -36,6 +37,8 @@ struct CallOptions {
   // Whether to try again while the server is away.
   bool retry = true;
   bool start_server = true;
+  // Ends a call that is not tried again.
+  std::stop_token cancel;
 };
 
 // A server, across its restarts. Thread-safe.

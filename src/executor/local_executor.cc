@@ -164,10 +164,11 @@ class LocalExecutor final : public Executor {
       ASSIGN_OR_RETURN(const Launch placed, machine_.Place(launch));
       RETURN_IF_ERROR(folder.WriteLaunch(placed));
     }
-    ASSIGN_OR_RETURN(const std::string complaint,
-                     os::RunForOutput({{options_.supervisor_path, "--detach",
-                                        folder.path()}},
-                                      kClaimLimit));
+    ASSIGN_OR_RETURN(
+        const std::string complaint,
+        os::RunForOutput({{options_.supervisor_path, "--detach", folder.path()},
+                          options_.environment},
+                         kClaimLimit));
     if (folder.ReadClaim().value_or(std::nullopt)) return absl::OkStatus();
     return {os::IsDiskFull(folder.path()) ? absl::StatusCode::kResourceExhausted
                                           : absl::StatusCode::kUnavailable,

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "executor/executor.h"
 #include "executor/machine_share.h"
+#include "os/environment.h"
 
 namespace kriger::executor {
 
@@ -16,6 +17,8 @@ struct LocalOptions {
   // The kriger-supervisor program.
   std::string supervisor_path;
   Notify notify;
+  // The supervisors', for the launches that extend it.
+  os::Environment environment;
   // For sharing the machine with other executors.
   std::shared_ptr<MachineShare> machine;
 };

@@ -5,11 +5,14 @@
 #include <grpcpp/security/server_credentials.h>
 #include <grpcpp/server.h>
 #include <grpcpp/server_builder.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -17,6 +20,7 @@
 #include "absl/synchronization/mutex.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "kriger/internal/workers.grpc.pb.h"
 #include "kriger/v1/service.grpc.pb.h"
 #include "kriger/version.h"
 #include "os/environment.h"
@@ -49,6 +53,15 @@ const absl::StatusOr<Response>& AsResult(
   return result;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 
+// Each worker has a socket, and the usual limit is 1,024 descriptors.
+void AllowManyConnections() {
+  constexpr rlim_t kWanted = 16384;
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(limit.rlim_max, kWanted));
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
 absl::Status RefuseTrial() {
   return absl::PermissionDeniedError(
       "a trial's token can only report that trial's metrics");
@@ -66,7 +79,10 @@ class Service {
     info_.set_cpu_path(search::CpuPathName());
   }
 
-  grpc::Service* stubs() { return &stubs_; }
+  void Register(grpc::ServerBuilder& builder) {
+    builder.RegisterService(&stubs_);
+    builder.RegisterService(&worker_stubs_);
+  }
 
   // Begins to take calls, once the server has been built.
   void Start(CallThreads& threads) {
@@ -109,10 +125,28 @@ class Service {
       lifetime_.RequestEnd();
       call.Finish(Empty());
     });
+    ServeOwner(&WorkerStubs::RequestCheckIn, [this](auto& call) {
+      tuner_.workers().CheckIn(
+          call.request(), [&call](const auto& result) { call.Finish(result); });
+    });
+    ServeOwner(&WorkerStubs::RequestRelay, [this](auto& call) {
+      call.Finish(tuner_.workers().Relay(call.request()));
+    });
   }
 
  private:
   using Stubs = v1::Tuner::AsyncService;
+  using WorkerStubs = internal::Workers::AsyncService;
+
+  // The stubs that derive from `Base`.
+  template <typename Base>
+  Base& StubsWith() {
+    if constexpr (std::is_base_of_v<Base, Stubs>) {
+      return stubs_;
+    } else {
+      return worker_stubs_;
+    }
+  }
 
   absl::StatusOr<Caller> Identify(const ServerContext& context) const {
     const auto& headers = context.client_metadata();
@@ -138,8 +172,9 @@ class Service {
         .await =
             [this, await](ServerContext* context, Request* request,
                           Writer* writer, Event* arrived) {
-              (stubs_.*await)(context, request, writer, threads_->queue(),
-                              threads_->queue(), arrived);
+              (StubsWith<Base>().*await)(context, request, writer,
+                                         threads_->queue(), threads_->queue(),
+                                         arrived);
             },
         .handle =
             [this, handle](ThisCall& call) {
@@ -199,6 +234,7 @@ class Service {
   Lifetime& lifetime_;
   v1::ServerInfo info_;
   Stubs stubs_;
+  WorkerStubs worker_stubs_;
   CallThreads* threads_ = nullptr;
   std::vector<std::shared_ptr<void>> methods_;
 };
@@ -233,12 +269,13 @@ class RunningServer final : public GrpcServer {
     // Clients keep their own deadlines, and a timer here would wake a thread.
     builder.AddChannelArgument(GRPC_ARG_ENABLE_DEADLINE_CHECKS, 0);
     builder.AddChannelArgument(GRPC_ARG_ENABLE_CHANNELZ, 0);
-    builder.RegisterService(service_.stubs());
+    service_.Register(builder);
     threads_.emplace(builder.AddCompletionQueue());
     builder.AddListeningPort(socket_.address(),
                              grpc::InsecureServerCredentials());
     int port = 0;
     if (!options.listen.empty()) {
+      AllowManyConnections();
       builder.AddListeningPort(options.listen,
                                grpc::InsecureServerCredentials(), &port);
     }

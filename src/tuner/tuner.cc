@@ -19,13 +19,14 @@ absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
                    store::Store::Open(home.database(), std::move(guard)));
   ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
   Agenda& agenda = tuner->agenda_;
-  ASSIGN_OR_RETURN(tuner->executor_,
-                   executor::MakeExecutors(
-                       {.home = home,
-                        .supervisor_path = program_dir + "/kriger-supervisor",
-                        .notify = [&agenda](const std::string& id) {
-                          agenda.AddAttempt(id);
-                        }}));
+  ASSIGN_OR_RETURN(
+      tuner->executor_,
+      executor::MakeExecutors(
+          {.home = home,
+           .supervisor_path = program_dir + "/kriger-supervisor",
+           .notify =
+               [&agenda](const std::string& id) { agenda.AddAttempt(id); },
+           .workers = tuner->workers_}));
   tuner->planner_ = std::make_unique<Planner>(
       home, *tuner->registry_, std::move(read_settings),
       [self = tuner.get()] { return self->CheckNotInterrupted(); });
@@ -45,6 +46,7 @@ bool Tuner::HasUnfinishedWork() {
 
 void Tuner::Interrupt() {
   interrupted_ = true;
+  workers_->Interrupt();
   for (const StudyPtr& study : registry_->Loaded()) {
     const auto lock = study->Lock();
     study->NotifyChange();

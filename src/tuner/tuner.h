@@ -12,6 +12,7 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "executor/executor.h"
+#include "executor/worker/worker_engine.h"
 #include "kriger/v1/service.pb.h"
 #include "os/environment.h"
 #include "os/home.h"
@@ -43,6 +44,9 @@ class Tuner {
   bool HasUnfinishedWork();
   // Ends the calls that wait or stream, now and from now on, with ABORTED.
   void Interrupt();
+
+  // It answers the calls of workers.proto.
+  executor::WorkerEngine& workers() { return *workers_; }
 
   // study_creation.cc. The request holds a `config`, not a file, and the
   // config's own warnings are the caller's to give.
@@ -148,6 +152,8 @@ class Tuner {
   std::unique_ptr<store::Store> store_;
   std::unique_ptr<Registry> registry_;
   Agenda agenda_;
+  const std::shared_ptr<executor::WorkerEngine> workers_ =
+      executor::MakeWorkerEngine();
   std::unique_ptr<executor::Executor> executor_;
   std::unique_ptr<Planner> planner_;
   std::unique_ptr<Launcher> launcher_;

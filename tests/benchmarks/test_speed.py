@@ -2,7 +2,7 @@
 
 import pytest
 
-from speed import launches, linear_algebra
+from speed import launches, linear_algebra, workers
 from speed.load import CLIENTS, STEPS, Load, Tally
 from speed.problem import Size, objective
 from speed.report import Findings, summary
@@ -59,6 +59,15 @@ def test_launched_trials_have_the_same_objective(server):
     for trial in server.client().get_study("sweep").trials():
         point = [trial.params[name] for name in launches.SPACE.names]
         assert trial.objective == pytest.approx(objective(point), rel=1e-4, abs=1e-4)
+
+
+def test_simulated_workers_lose_nothing_and_cost_no_threads(settings):
+    with running_server(settings, listens=True) as server:
+        sweep = workers.run_sweep(settings, server, workers=200, reports=2)
+        assert len(sweep.latencies) == 400
+        assert sweep.threads < 150
+        assert workers.count_whole_trials(server, reports=2) == 200
+        assert workers.count_whole_trials(server, reports=3) == 0
 
 
 def test_every_counted_report_survives_a_kill(settings, server):

@@ -26,6 +26,7 @@
 #include "os/spawn.h"
 #include "supervisor/relay/journal_tail.h"
 #include "supervisor/relay/mirror.h"
+#include "supervisor/replica_note.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -179,8 +180,8 @@ class Courier {
     near_sequence_ = reply.sequence();
     journal_.Acknowledge(reply.sequence());
     log_size_ = reply.log_size();
-    if (reply.trouble().empty()) {
-      sent_notes_ = {request.notes().begin(), request.notes().end()};
+    for (const auto& [name, contents] : request.notes()) {
+      if (reply.trouble().empty()) sent_notes_[name] = contents;
     }
     for (const auto& [name, contents] : reply.notes()) Hear(name, contents);
     for (const int64_t delay : reply.stop_delays_ms()) {
@@ -196,6 +197,8 @@ class Courier {
   std::string HeardFolder() const { return folder_.path() + "/heard"; }
 
   void Hear(const std::string& name, const std::string& contents) {
+    // Its own comes back if it could not be read for the request.
+    if (name == ReplicaNote::NameOf(link_.replica())) return;
     const auto known = heard_.find(name);
     if (known != heard_.end() && known->second == contents) return;
     if (known == heard_.end()) {

@@ -19,6 +19,7 @@
 #include "os/spawn.h"
 #include "supervisor/relay/journal_copy.h"
 #include "supervisor/relay/merged_log.h"
+#include "supervisor/relay/new_folders.h"
 #include "supervisor/relay/shipment_reader.h"
 #include "supervisor/relay/tree_writer.h"
 
@@ -55,6 +56,7 @@ class Depot::State {
         folder_(std::move(folder)),
         on_journal_(std::move(on_journal)),
         replicas_(CountCouriers(launch)),
+        new_folders_(MirroredFolder(launch), folder_.path() + "/new-folders"),
         journal_(folder_.journal()),
         log_(launch.placement().log_path(), folder_.path() + "/log-marks",
              CountCouriers(launch)) {}
@@ -76,8 +78,11 @@ class Depot::State {
     replica.courier = request.courier();
     replica.serial = request.serial();
 
-    absl::Status trouble = Exchange(request, reply);
-    if (!reply.is_complete()) trouble.Update(StoreFiles(request, reply));
+    const absl::Status noted = NoteNewFolders(request);
+    absl::Status trouble = Exchange(request, noted, reply);
+    if (!reply.is_complete() && noted.ok()) {
+      trouble.Update(StoreFiles(request, reply));
+    }
     if (request.wants_manifest()) Describe(*reply.mutable_manifest());
     if (request.has_wants_files()) Ship(request.wants_files(), replica, reply);
     reply.set_trouble(ToUtf8(trouble.message()));
@@ -99,6 +104,7 @@ class Depot::State {
     const std::lock_guard unused(use_mutex_);
     if (const std::string root = MirroredFolder(launch_); !root.empty()) {
       RemoveDrafts(root);
+      new_folders_.RemoveUnfinished();
     }
     Announce();
   }
@@ -172,6 +178,15 @@ class Depot::State {
     if (reply.is_last_of_shipment()) replica.listing.reset();
   }
 
+  absl::Status NoteNewFolders(const RelayRequest& request) {
+    if (request.replica() != 0 ||
+        (request.files().empty() && !request.is_finished())) {
+      return absl::OkStatus();
+    }
+    const std::lock_guard lock(files_mutex_);
+    return new_folders_.Update(request.unfinished_folders());
+  }
+
   absl::Status StoreFiles(const RelayRequest& request, RelayReply& reply) {
     if (request.files().empty()) return absl::OkStatus();
     const std::string root = MirroredFolder(launch_);
@@ -190,14 +205,15 @@ class Depot::State {
     return stored.trouble;
   }
 
-  // All but the files.
-  absl::Status Exchange(const RelayRequest& request, RelayReply& reply) {
+  // All but the files. After `trouble` it only answers.
+  absl::Status Exchange(const RelayRequest& request, absl::Status trouble,
+                        RelayReply& reply) {
     std::unique_lock lock(mutex_);
     if (is_stale_.exchange(false)) {
       stop_delays_ = folder_.StopOrders();
       notes_ = folder_.ReadNotes();
     }
-    absl::Status trouble = Load();
+    trouble.Update(Load());
     const int64_t sequence = journal_.sequence();
     if (trouble.ok()) trouble = Store(request, reply);
     reply.set_sequence(journal_.sequence());
@@ -289,6 +305,7 @@ class Depot::State {
   std::atomic<bool> is_closed_ = false;
   std::vector<Replica> replicas_;
   std::mutex files_mutex_;
+  NewFolders new_folders_;
 
   std::mutex mutex_;
   bool is_loaded_ = false;

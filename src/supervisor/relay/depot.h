@@ -51,9 +51,10 @@ class Depot {
   // The folder has a new stop order or note. It is quick.
   void Nudge();
 
-  // Waits for what is being stored, removes unfinished files from the trial's
-  // folder, and dismisses every courier from then on. Call it before the
-  // attempt ends, also if no courier has come, but not when the server stops.
+  // Waits for what is being stored, removes unfinished files and new folders
+  // from the trial's folder, and dismisses every courier from then on. Call it
+  // before the attempt ends, also if no courier has come, but not when the
+  // server stops.
   void Close();
 
  private:

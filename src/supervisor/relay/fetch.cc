@@ -153,6 +153,9 @@ absl::StatusOr<internal::Launch> Fetch(Link& link, const AttemptFolder& folder,
   request.set_wants_manifest(true);
   ASSIGN_OR_RETURN(RelayReply reply, link.Ask(request));
   if (reply.is_complete()) return absl::AbortedError("the attempt has ended");
+  if (reply.log_size() > 0 || (link.replica() == 0 && reply.sequence() > 0)) {
+    return absl::DataLossError("it has begun before, and its folder is gone");
+  }
   internal::Manifest& manifest = *reply.mutable_manifest();
   if (root != os::kSiteRoot) Reroot(manifest, root);
   RETURN_IF_ERROR(os::MakeDirectories(os::ParentPath(folder.path())));
@@ -184,8 +187,8 @@ internal::Exit NotFetched(const absl::Status& error) {
     exit.set_detail(ToUtf8(error.message()));
   } else {
     exit.set_cause(internal::Exit::LOST);
-    exit.set_detail(ToUtf8(absl::StrCat(
-        os::HostName(), " could not take its files: ", error.message())));
+    exit.set_detail(ToUtf8(
+        absl::StrCat(os::HostName(), " could not take it: ", error.message())));
   }
   return exit;
 }

@@ -108,23 +108,66 @@ void Mirror::Look(bool has_ended) {
                ? absl::InfinitePast()
                : change.file.change_time;
   });
+  FindNewFolders();
   if (removes_) FindRemovals(scan);
+}
+
+void Mirror::FindNewFolders() {
+  new_folders_.clear();
+  std::set<std::string> folders;
+  for (const Change& change : changes_) {
+    const FileEntry& entry = change.file.entry;
+    if (entry.kind() == FileEntry::FOLDER &&
+        !ledger_.entries().contains(entry.path())) {
+      folders.insert(entry.path());
+    }
+  }
+  for (Change& change : changes_) {
+    const std::string& path = change.file.entry.path();
+    for (size_t end = path.find('/'); end != std::string::npos;
+         end = path.find('/', end + 1)) {
+      if (!folders.contains(path.substr(0, end))) continue;
+      change.new_folder = path.substr(0, end);
+      ++new_folders_[change.new_folder];
+      break;
+    }
+  }
+}
+
+void Mirror::ListUnfinishedFolders(internal::RelayRequest& request) const {
+  std::map<std::string, int64_t> left = new_folders_;
+  for (int i = 0; i < request.files_size(); ++i) {
+    const internal::FilePiece& piece = request.files(i);
+    if (piece.offset() + std::ssize(piece.content()) == piece.entry().size()) {
+      --left[changes_[i].new_folder];
+    }
+  }
+  for (const auto& [folder, count] : left) {
+    if (count > 0) request.add_unfinished_folders(folder);
+  }
+}
+
+void Mirror::Drop(const std::deque<Change>::iterator& change) {
+  const auto folder = new_folders_.find(change->new_folder);
+  if (folder != new_folders_.end() && --folder->second == 0) {
+    new_folders_.erase(folder);
+  }
+  changes_.erase(change);
 }
 
 bool Mirror::SeemsFinished(const TrialFile& file) const {
   if (has_ended_) return true;
   const FileEntry& now = file.entry;
-  // A link waits as a file does, so that it does not overtake its target.
-  if (now.kind() == FileEntry::FOLDER ||
-      absl::AbsDuration(absl::Now() - file.change_time) >=
-          (shows_writers_ ? kQuietTime : kLongQuietTime)) {
+  // Links and folders wait too, so that they do not overtake their files.
+  if (absl::AbsDuration(absl::Now() - file.change_time) >=
+      (shows_writers_ ? kQuietTime : kLongQuietTime)) {
     return true;
   }
   // One that is written anew all the time is never quiet, but does not grow.
   const auto before = unsettled_before_.find(now.path());
   if (before == unsettled_before_.end()) return false;
   const FileEntry& then = before->second.entry;
-  return now.kind() == FileEntry::LINK ||
+  return now.kind() != FileEntry::REGULAR ||
          (shows_writers_ &&
           (now.inode() != then.inode() || now.size() <= then.size()));
 }
@@ -175,12 +218,13 @@ void Mirror::Offer(int64_t max_bytes, internal::RelayRequest& request) {
     }
     if (!read.ok() ||
         (entry.kind() == FileEntry::ABSENT && !MayRemove(entry.path()))) {
-      changes_.erase(change);
+      Drop(change);
       continue;
     }
     max_bytes -= std::ssize(piece.content()) + kPieceOverhead;
     *request.add_files() = std::move(piece);
   }
+  ListUnfinishedFolders(request);
 }
 
 absl::Status Mirror::ReadPiece(Change& change, int64_t max_bytes,
@@ -211,7 +255,7 @@ void Mirror::Settle(const internal::RelayReply& reply) {
   while (std::ssize(done) < reply.files_done() && !changes_.empty()) {
     done.push_back(std::move(changes_.front().file.entry));
     if (changes_.front().is_fresh) done.back().clear_inode();
-    changes_.pop_front();
+    Drop(changes_.begin());
   }
   if (!changes_.empty()) changes_.front().offset = reply.bytes_done();
   if (!done.empty()) ledger_.Record(done).IgnoreError();

@@ -53,6 +53,8 @@ class Mirror {
     int64_t offset = 0;
     // It was read so soon after a write that another would leave no trace.
     bool is_fresh = false;
+    // The outermost folder above it that is new in this round, if any.
+    std::string new_folder;
   };
   // A file that was left out in the rounds from `round` on.
   struct Unsettled {
@@ -64,8 +66,11 @@ class Mirror {
     absl::Duration since;
   };
 
+  void Drop(const std::deque<Change>::iterator& change);
   bool SeemsFinished(const TrialFile& file) const;
   void LeaveOut(const internal::FileEntry& entry);
+  void FindNewFolders();
+  void ListUnfinishedFolders(internal::RelayRequest& request) const;
   void FindRemovals(const TrialScan& scan);
   bool MayRemove(const std::string& path) const;
   absl::Status ReadPiece(Change& change, int64_t max_bytes,
@@ -79,6 +84,8 @@ class Mirror {
   bool has_ended_ = false;
   int64_t round_ = 0;
   std::deque<Change> changes_;
+  // How many of them lie in each new folder.
+  std::map<std::string, int64_t> new_folders_;
   // By path, for this round and the one before.
   std::map<std::string, Unsettled> unsettled_;
   std::map<std::string, Unsettled> unsettled_before_;

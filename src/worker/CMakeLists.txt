@@ -1,0 +1,1 @@
+kriger_module(worker USES base os client executor supervisor)
