@@ -9,12 +9,14 @@
 #include "executor/container/runtime.h"
 #include "executor/endings.h"
 #include "executor/job_files.h"
+#include "supervisor/replica_note.h"
 
 namespace kriger::executor {
 namespace {
 
 using internal::Exit;
 using internal::Launch;
+using supervisor::ReplicaNote;
 
 // Journals tell of ordinary ends at once.
 constexpr absl::Duration kCalmInterval = absl::Seconds(3);
@@ -160,22 +162,28 @@ class ContainerEngine final : public Engine {
     return UsesApptainer(launch.placement().executor()) ? *apptainer_ : *oci_;
   }
 
-  // The others would wait in vain for a replica whose supervisor has died.
+  // A chief that runs sees to the other replicas, but would wait for ever for
+  // one that has never spoken.
   std::optional<Exit> EndingOf(const Job& job,
                                const ContainerStates& containers) const {
-    std::optional<Exit> ending;
+    const bool has_chief = containers.at(JobName(job.launch)).is_running;
     for (int replica = 0; replica < SupervisorCount(job.launch); ++replica) {
       const std::string name = ContainerName(job.launch, replica);
       const auto found = containers.find(name);
-      if (found == containers.end()) {
-        return MakeExit(Exit::LOST, "the container " + name + " was removed");
+      const bool is_gone = found == containers.end();
+      if (!is_gone &&
+          (found->second.is_running || found->second.exit_code == 0)) {
+        continue;
       }
-      const ContainerState& state = found->second;
-      if (state.is_running) continue;
-      if (state.exit_code != 0) return Explain(job, name, state);
-      if (replica == 0) ending.emplace();
+      if (has_chief &&
+          os::Exists(job.folder.note(ReplicaNote::NameOf(replica)))) {
+        continue;
+      }
+      return is_gone ? MakeExit(Exit::LOST,
+                                "the container " + name + " was removed")
+                     : Explain(job, name, found->second);
     }
-    return ending;
+    return has_chief ? std::nullopt : std::optional(Exit());
   }
 
   // A supervisor exits with 0, however its trial has ended.

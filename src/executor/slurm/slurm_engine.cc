@@ -22,6 +22,7 @@
 #include "executor/slurm/queue.h"
 #include "executor/slurm/request.h"
 #include "executor/slurm/sbatch.h"
+#include "supervisor/replica_note.h"
 
 namespace kriger::executor {
 namespace {
@@ -48,6 +49,18 @@ Traces TracesOf(const Job& job) {
                                         {{kGreeting, ""}});
   }
   return traces;
+}
+
+// The chief waits only so long for the others.
+bool HaveAllEnded(const Job& job) {
+  using supervisor::ReplicaNote;
+  for (int replica = 1; replica < SupervisorCount(job.launch); ++replica) {
+    const auto note = ReplicaNote::Parse(
+        os::ReadFile(job.folder.note(ReplicaNote::NameOf(replica)))
+            .value_or(""));
+    if (!note || note->phase != ReplicaNote::Phase::kEnded) return false;
+  }
+  return job.has_exited;
 }
 
 std::string Location(const QueueRow& row) {
@@ -163,7 +176,7 @@ class SlurmEngine final : public Engine {
 
   absl::Status Remove(const JobPtr& job) override {
     // It is ending by itself, and would otherwise be recorded as cancelled.
-    if (job->has_exited) {
+    if (HaveAllEnded(*job)) {
       NoteThatNodesWork(*job);
       return absl::OkStatus();
     }

@@ -7,8 +7,10 @@
 source "$(dirname "$0")/../common.sh"
 
 boot() {
+  : >"$1.log"
   daemon "$1" unshare --mount --propagation slave --pid --uts --fork --kill-child --mount-proc \
     bash "$scripts/engines/slurm.sh" run "$1"
+  await "the node $1" grep -q "slurmd started" "$1.log"
 }
 
 run() {
@@ -18,6 +20,16 @@ run() {
   slurmd -D -b -N "$1" &
   # This shell reaps the node's orphans.
   wait
+}
+
+# Starts the controller without any state.
+start_controller() {
+  daemon slurmctld slurmctld -D -c
+  await "two idle nodes" are_idle
+}
+
+are_idle() {
+  [[ $(sinfo --noheader --partition main --states idle --responding --format %D) == 2 ]]
 }
 
 if (($# > 0)); then
@@ -55,6 +67,7 @@ NodeName=n1 Port=17001 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
 NodeName=n2 Port=17002 CPUs=16 RealMemory=4000 Gres=gpu:toy:2
 PartitionName=main Nodes=n[1-2] Default=YES
 PartitionName=urgent Nodes=n[1-2] PriorityTier=2
+PartitionName=other Nodes=n[1-2]
 PartitionName=short Nodes=n[1-2] MaxTime=5
 END
 printf 'ConstrainRAMSpace=yes\nConstrainSwapSpace=yes\n' >cgroup.conf
@@ -66,8 +79,6 @@ mungekey --create --keyfile munge.key
 daemon munged munged --foreground --force --socket "$PWD/munge.sock" --key-file "$PWD/munge.key" \
   --pid-file "$PWD/state/munged.pid" --seed-file "$PWD/state/munge.seed"
 await munged test -S munge.sock
-daemon slurmctld slurmctld -D
 boot n1
 boot n2
-are_idle() { [[ $(sinfo --noheader --partition main --states idle --responding --format %D) == 2 ]]; }
-await "two idle nodes" are_idle
+start_controller

@@ -17,6 +17,16 @@ def _pid_of(daemon):
     return int((FOLDER / f"{daemon}.pid").read_text())
 
 
+def _kill(daemon):
+    pid = _pid_of(daemon)
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_alive(pid), f"{daemon} to die")
+
+
+def _start(*how):
+    output_of("bash", cluster.SCRIPTS / "engines/slurm.sh", *how, cwd=FOLDER)
+
+
 def _sbatch(*options):
     return output_of("sbatch", "--parsable", "--output=/dev/null", *options).strip()
 
@@ -47,12 +57,14 @@ class SlurmSite(Site):
 
     def lose(self):
         (node,) = self.column("NodeList", "running")
-        pid = _pid_of(node)
-        os.kill(pid, signal.SIGKILL)
-        wait_until(lambda: not is_alive(pid), "the node to die")
-        output_of(
-            "bash", cluster.SCRIPTS / "engines/slurm.sh", "boot", node, cwd=FOLDER
-        )
+        _kill(node)
+        # As the controller does, once SlurmdTimeout has passed.
+        output_of("scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=dead")
+        _start("boot", node)
+
+    def forget_all_jobs(self):
+        _kill("slurmctld")
+        _start("start_controller")
 
     def preempt(self):
         (node,) = self.column("NodeList", "running")
