@@ -73,6 +73,11 @@ std::string CheckMount(std::string& mount, const Place& place) {
   if (is_read_only || (parts.size() > 1 && parts.back() == "rw")) {
     parts.pop_back();
   }
+  // The config's own folder may have put colons in SOURCE.
+  while (parts.size() > 2 && !parts[1].starts_with('/')) {
+    parts[0] += ":" + parts[1];
+    parts.erase(parts.begin() + 1);
+  }
   std::string target = NormalPath(parts.back());
   if (parts.size() > 2 || parts.front().empty() ||
       (parts.size() == 2 && !target.starts_with('/'))) {

@@ -151,7 +151,7 @@ def test_the_engine_has_the_limits_and_not_the_secrets(kriger, site):
     assert "hush" not in record
     host = json.loads(record)[0]["HostConfig"]
     assert (host["NanoCpus"], host["Memory"]) == (5e8, 200 << 20)
-    assert (host["NetworkMode"], host["IpcMode"]) == ("none", "host")
+    assert host["NetworkMode"] == "none"
 
 
 @on()

@@ -13,6 +13,8 @@ from support.waiting import wait_until
 
 pytestmark = pytest.mark.cluster("slurm")
 
+NO_RETRY = "lost 1 time, with no retry left"
+
 
 @pytest.fixture
 def site(open_site):
@@ -113,7 +115,7 @@ def test_a_script_that_saves_and_exits_when_cancelled_has_not_succeeded(
     (number,) = site.column("JobID")
     output_of("scancel", number)
     kriger("watch", "s", check=False)
-    assert outcomes(kriger) == [f"lost: job {number} was cancelled in Slurm"]
+    assert outcomes(kriger) == [f"{NO_RETRY}: job {number} was cancelled in Slurm"]
     assert len(list(marks.glob("saved-*"))) == replicas
 
 
@@ -160,7 +162,8 @@ def test_a_submission_whose_answer_is_lost_is_not_repeated(kriger, site):
     suite.await_line(kriger, "ready")
 
     def sbatch():
-        return [p for p, words in kriger.processes().items() if "sbatch " in words]
+        found = kriger.run(["pgrep", "-f", f"^sbatch .*{kriger.home}/"], check=False)
+        return found.stdout
 
     # The request waits in the socket of the stopped controller.
     with site.silent():
@@ -187,13 +190,13 @@ def test_a_job_that_slurm_has_forgotten_is_judged_by_its_journal(kriger, site):
     kriger.kill_server()
     (folder / "go").touch()
     wait_until(lambda: len(site.jobs()) == 1, "the first to end")
-    output_of("scancel", "--full", "--signal=KILL", *site.column("JobID", "running"))
+    site.lose()
     suite.await_no_jobs(site)
     site.forget_all_jobs()
     assert site.column("JobID") == []
     kriger("watch", "s", check=False)
     assert outcomes(kriger, 1) == ["succeeded"]
-    assert outcomes(kriger, 2) == ["lost: its job has vanished from Slurm"]
+    assert outcomes(kriger, 2) == [f"{NO_RETRY}: its job has vanished from Slurm"]
 
 
 @pytest.mark.cluster("container")

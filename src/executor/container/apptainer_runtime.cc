@@ -123,10 +123,15 @@ class ApptainerRuntime final : public Runtime {
     ASSIGN_OR_RETURN(const Abilities abilities, AbilitiesFor(job.launch));
     os::Command command{
         {"/bin/sh", "-c", kStart, FileOf(job, container.name, ""),
-         job.spec().engine(), "--quiet", "exec", "--env=" + MarkerOf(job)},
+         job.spec().engine(), "--quiet", "--nocolor", "exec",
+         "--env=" + MarkerOf(job)},
         job.environment()};
     if (!gpus.empty()) command.arguments.emplace_back("--nv");
     Append(LimitOptions(container, abilities), command.arguments);
+    // Only there can the supervisor see that the limit has killed its trial.
+    if (container.memory_bytes > 0 && abilities.limits_memory) {
+      command.arguments.emplace_back("--bind=/sys/fs/cgroup");
+    }
     Append(
         ApptainerArguments(container, images_.PathOf(container.image),
                            images_.WorkingDirOf(job.launch, container.image)),

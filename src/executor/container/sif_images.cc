@@ -53,7 +53,8 @@ absl::Status Convert(const ProgramRunner& runner, os::Command command,
   const std::string work = absl::StrCat(path, ".part-", getpid());
   const std::string part = work + "/image.sif";
   RETURN_IF_ERROR(os::MakeDirectories(work));
-  Append({"--silent", "build", "--force", part, source}, command.arguments);
+  Append({"--silent", "--nocolor", "build", "--force", part, source},
+         command.arguments);
   const absl::StatusOr<ProgramResult> result = runner.Run(command, kPullLimit);
   absl::Status status = result.status();
   if (result.ok() && !result->ok()) {

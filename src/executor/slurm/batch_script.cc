@@ -26,7 +26,7 @@ std::string InApptainer(const Job& job, const Container& container,
                       "; do value=$(printenv $name) && export \"",
                       absl::AsciiStrToUpper(engine),
                       "ENV_$name=$value\"; done; exec ", engine,
-                      " --quiet exec ${gpus:+--nv} ",
+                      " --quiet --nocolor exec ${gpus:+--nv} ",
                       ShellJoin(ApptainerArguments(
                           container, images.PathOf(container.image),
                           images.WorkingDirOf(job.launch, container.image))));

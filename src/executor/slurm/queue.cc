@@ -151,11 +151,12 @@ bool IsStuck(const QueueRow& row) {
   if (row.reason == "DependencyNeverSatisfied") return true;
   // The reason is of only one of them.
   if (absl::StrContains(row.partition, ',')) return false;
-  // Not InvalidAccount or PartitionNodeLimit, which Slurm also shows in
+  // Slurm shows InvalidAccount, PartitionConfig and PartitionNodeLimit also in
   // passing.
-  return IsOneOf(row.reason, {"AccountNotAllowed", "BadConstraints",
-                              "InvalidQOS", "MaxMemPerLimit", "PartitionConfig",
-                              "PartitionTimeLimit", "QOSNotAllowed"}) ||
+  return IsOneOf(row.reason,
+                 {"AccountNotAllowed", "BadConstraints", "InvalidQOS",
+                  "MaxMemPerLimit", "PartitionTimeLimit", "QOSNotAllowed"}) ||
+         absl::StrContains(row.reason, "not permitted to use this partition") ||
          row.reason.starts_with("QOSMin") ||
          ((row.reason.starts_with("QOSMax") ||
            row.reason.starts_with("AssocMax")) &&

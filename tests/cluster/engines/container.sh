@@ -59,7 +59,8 @@ set_up_apptainer() {
     ln -s "$PWD/apptainer/bin/$name" bin
   done
   publish_path "$PWD/bin"
-  sed 's/^systemd cgroups = yes/systemd cgroups = no/' \
+  # There is no systemd, and a sandboxed root lacks some capabilities.
+  sed -E 's/^(systemd cgroups|root default capabilities) = .*/\1 = no/' \
     apptainer/etc/apptainer/apptainer.conf >apptainer.conf
   for settings in {"$KRIGER_TEST_TOOLS",.}/apptainer/etc/apptainer/apptainer.conf; do
     mount --bind apptainer.conf "$settings"

@@ -86,16 +86,14 @@ class ApptainerSite(Site):
         image = os.environ["KRIGER_TEST_REGISTRY"] + "/no-such-image:1"
         self.impossible = {**self.spec, "image": image}, "cannot pull " + image
 
-    def _engines(self):
-        processes = self.kriger.processes().items()
-        return [pid for pid, words in processes if ".exit" in words]
-
     def jobs(self):
-        return [str(pid) for pid in self._engines()]
+        """The shells that wait for its containers."""
+        processes = self.kriger.processes().items()
+        return [str(pid) for pid, words in processes if '"$0.exit"' in words]
 
     def lose(self):
-        for claim in self.kriger.home.glob("remote/container/*/claim"):
-            found = cluster.output_of("pgrep", "-f", f"^[^ ]*supervisor {claim.parent}")
+        for folder in self.kriger.home.glob("remote/container/*/"):
+            found = cluster.output_of("pgrep", "-f", f"^[^ ]*supervisor {folder}")
             os.kill(int(found), signal.SIGKILL)
 
 
