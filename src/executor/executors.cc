@@ -7,6 +7,7 @@
 #include "base/status_macros.h"
 #include "executor/container/container_engine.h"
 #include "executor/engine_executor.h"
+#include "executor/kubernetes/kubernetes_engine.h"
 #include "executor/local_executor.h"
 #include "executor/slurm/slurm_engine.h"
 
@@ -124,6 +125,7 @@ absl::StatusOr<std::unique_ptr<Executor>> MakeExecutors(
   add("container",
       MakeContainerEngine(options.supervisor_path, home.cache(), machine));
   add("slurm", MakeSlurmEngine(options.supervisor_path, home.cache()));
+  add("kubernetes", MakeKubernetesEngine(options.supervisor_path));
   if (options.workers != nullptr) add("worker", options.workers);
   return std::make_unique<Executors>(std::move(by_type));
 }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "job/locations.h"
@@ -55,6 +56,30 @@ absl::Status ChooseEngine(const Submitter& submitter, v1::JobSpec& job) {
   return absl::InvalidArgumentError(absl::StrCat(
       "the executor container needs ",
       is_path ? "apptainer" : "podman, docker or apptainer", " on the PATH"));
+}
+
+// Or `kubectl config use-context` would move a study in mid-course. A server in
+// a pod has no context, and the executor reports any other failure.
+void PinKubeContext(const Submitter& submitter, v1::ExecutorSpec& spec) {
+  if (spec.type() != "kubernetes") return;
+  if (!spec.context().empty() && !spec.namespace_().empty()) return;
+  const absl::StatusOr<std::string> output = RunTool(
+      submitter,
+      {.arguments = {"kubectl", "config", "view", "--minify",
+                     "--context=" + spec.context(),
+                     "--output=jsonpath={.contexts[0].context.namespace} "
+                     "{.contexts[0].name}"},
+       .working_dir = os::IsDirectory(submitter.working_dir)
+                          ? submitter.working_dir
+                          : "/"});
+  if (!output.ok()) return;
+  const std::pair<std::string, std::string> words =
+      absl::StrSplit(ToUtf8(*output), absl::MaxSplits(' ', 1));
+  const auto& [space, context] = words;
+  spec.set_context(context);
+  if (spec.namespace_().empty()) {
+    spec.set_namespace_(space.empty() ? "default" : space);
+  }
 }
 
 absl::Status CheckImage(v1::JobSpec& job) {
@@ -197,6 +222,7 @@ absl::Status SettleExecutor(Submitter& submitter, v1::JobSpec& job) {
   }
   RETURN_IF_ERROR(ChooseEngine(submitter, job));
   RETURN_IF_ERROR(CheckImage(job));
+  if (job.has_executor()) PinKubeContext(submitter, *job.mutable_executor());
   WarnOfUnsentFolders(submitter, job);
   return SettleWorkingDir(submitter, job);
 }
