@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from executor.sites.choice import site_class
+
 
 def _engines_of(item):
     return {name for mark in item.iter_markers("cluster") for name in mark.args}
@@ -53,3 +55,9 @@ def open_site(kriger):
     finally:
         for site in reversed(sites):
             site.close()
+
+
+@pytest.fixture
+def site(request, open_site):
+    """For tests that `on` has given their executors."""
+    return open_site(site_class(request.param))

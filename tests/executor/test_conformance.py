@@ -4,7 +4,6 @@ Trials may share no files with the tests, so they are steered through the server
 and by what they find in their own folders.
 """
 
-import importlib
 import io
 import json
 import shutil
@@ -16,34 +15,13 @@ import pytest
 from tensorboard.compat.proto.event_pb2 import Event
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from executor.sites.choice import on
 from support.api import connect
 from support.jobs import files_in, log_of, refusal_of
 from support.logs import printed
 from support.paths import ROOT
 from support.sweeps import column, config, script
 from support.waiting import wait_until
-
-EXECUTORS = ["local", "worker", "container", "slurm", "kubernetes"]
-
-
-def site_class(executor):
-    module = importlib.import_module(f"executor.sites.{executor}")
-    return getattr(module, f"{executor.title()}Site")
-
-
-def on(*executors):
-    """Runs a test on these executors, or on all."""
-    params = [
-        pytest.param(name, marks=pytest.mark.cluster(name) if i > 1 else ())
-        for i, name in enumerate(EXECUTORS)
-        if not executors or name in executors
-    ]
-    return pytest.mark.parametrize("site", params, indirect=True)
-
-
-@pytest.fixture
-def site(request, open_site):
-    return open_site(site_class(request.param))
 
 
 def write(site, body, job=None, **hyperparameters):

@@ -13,16 +13,8 @@ import pytest
 
 from support.api import connect
 from support.jobs import last_line, log_of, refusal_of, run_job, write_job
-from support.s3 import SECRET, WEED, s3_server
+from support.s3 import SECRET
 from support.sweeps import column, config
-
-
-@pytest.fixture(scope="session")
-def s3(tmp_path_factory):
-    if not WEED.exists():
-        pytest.skip("SeaweedFS is missing: scripts/setup needs micromamba for it")
-    with s3_server(tmp_path_factory.mktemp("s3")) as server:
-        yield server
 
 
 @pytest.fixture(autouse=True)
