@@ -26,9 +26,9 @@ function(kriger_generate target suffix)
   target_compile_options(${target} PRIVATE -w)
 endfunction()
 
-kriger_generate(kriger_protos pb v1/config v1/study internal/attempt
-                internal/plan internal/records internal/relay internal/settings
-                internal/workers)
+kriger_generate(kriger_protos pb v1/config v1/insight v1/study
+                internal/attempt internal/plan internal/records internal/relay
+                internal/settings internal/workers)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
 kriger_generate(kriger_service_protos pb v1/service)

@@ -8,7 +8,8 @@
 namespace kriger::search {
 
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
-    const v1::HyperparameterSpec& spec, const std::string& saved_state) {
+    const v1::HyperparameterSpec& spec, const std::string& saved_state,
+    const std::vector<PastStudy>& /*past*/) {
   if (spec.algorithm() == v1::HyperparameterSpec::GRID_SEARCH) {
     return std::make_unique<GridSearcher>(spec);
   }

@@ -31,6 +31,7 @@ struct Observation {
   };
 
   int64_t trial_id = 0;
+  // It may lie outside the space, as SearchSpace::EncodeLoosely allows.
   Point point;
   Outcome outcome = Outcome::kPending;
   // Finite, and higher is better.
@@ -41,7 +42,18 @@ struct Observation {
   // is one deviation up on any scale. Unset if nothing is known but the last
   // score seen, which `score` then holds.
   std::optional<double> optimistic_score = std::nullopt;
+  // The scores of the objectives after the first, and the values of the metrics
+  // of `metric_constraints`, in the spec's order. NaN where unknown. For a
+  // trial that was stopped early, they are the last that were seen.
+  std::vector<double> other_scores = {};
+  std::vector<double> limited_values = {};
+  // What it took, once it has ended, if that is known.
+  std::optional<double> seconds = std::nullopt;
 };
+
+// The ended trials of an earlier study, placed in this study's space. Their
+// scores are higher when better, but on a scale of their own.
+using PastStudy = std::vector<Observation>;
 
 struct SuggestRequest {
   int count = 1;
@@ -49,6 +61,8 @@ struct SuggestRequest {
   int64_t next_trial_id = 1;
   // How many more trials the study may make, these included.
   int64_t remaining_trials = 1;
+  // What is left of the study's maxDuration, if it has one.
+  std::optional<double> remaining_seconds = std::nullopt;
 };
 
 // Not thread-safe, and does no I/O.
@@ -65,9 +79,9 @@ class Searcher {
   // Removes a trial, as if it had never been; an unknown id is ignored.
   virtual void Forget(int64_t trial_id) = 0;
 
-  // Valid points that differ from each other and from every observed one. Fewer
-  // than were asked for means that the space is used up. The points count as
-  // pending only once they are observed.
+  // Valid points that the space allows, and that differ from each other and
+  // from every observed one. Fewer than were asked for means that the space is
+  // used up. The points count as pending only once they are observed.
   virtual std::vector<Point> Suggest(const SuggestRequest& request) = 0;
 
   // Fitted values to store with the trials of the latest Suggest.
@@ -78,7 +92,8 @@ class Searcher {
 // unreadable `saved_state` starts afresh. FAILED_PRECONDITION says why the
 // model's library cannot be loaded.
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
-    const v1::HyperparameterSpec& spec, const std::string& saved_state);
+    const v1::HyperparameterSpec& spec, const std::string& saved_state,
+    const std::vector<PastStudy>& past = {});
 
 // The instruction set that the model runs on, such as "avx2" or "plain", or
 // "unavailable" if its library cannot be loaded.

@@ -3,6 +3,7 @@
 #ifndef KRIGER_STUDY_SEARCH_SPACE_H_
 #define KRIGER_STUDY_SEARCH_SPACE_H_
 
+#include <memory>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -15,6 +16,8 @@ namespace kriger {
 // One coordinate for each parameter, in the config's order, or NaN where it is
 // inactive. Points live in memory only; trials are stored by name and value.
 using Point = std::vector<double>;
+
+class ParameterConstraints;
 
 class SearchSpace {
  public:
@@ -48,7 +51,23 @@ class SearchSpace {
                                Missing missing = Missing::kRefuse) const;
   ParamMap Decode(const Point& point) const;
 
-  // How many different points there are; infinite with a continuous parameter.
+  // The place of a trial that was made in another space. Unknown names are
+  // ignored. A number may lie beyond its bounds or between its steps, though it
+  // suits the scale. A category that is not listed gets a position of its own
+  // past the last. An absent parameter takes its default, or else is NaN
+  // although it is active.
+  Point EncodeLoosely(const ParamMap& params) const;
+
+  // Whether there are parameterConstraints, and whether `point` meets them.
+  bool is_constrained() const { return constraints_ != nullptr; }
+  bool Allows(const Point& point) const { return Violation(point) == 0; }
+  // 0 if it does, and otherwise larger the further it is from doing so.
+  double Violation(const Point& point) const;
+  // Null unless it is constrained.
+  const ParameterConstraints* constraints() const { return constraints_.get(); }
+
+  // How many different points there are, allowed or not; infinite with a
+  // continuous parameter.
   double CountPoints() const;
 
  private:
@@ -64,6 +83,7 @@ class SearchSpace {
   std::vector<Parameter> parameters_;
   std::vector<Condition> conditions_;
   std::vector<int> parents_first_;
+  std::shared_ptr<const ParameterConstraints> constraints_;
 };
 
 }  // namespace kriger
