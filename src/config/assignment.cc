@@ -45,8 +45,9 @@ absl::string_view PathOf(absl::string_view assignment) {
 // Walks down the tree, beside the schema, making the levels that are missing.
 class Walker {
  public:
-  Walker(const Position& at, Diagnostics& diagnostics)
-      : at_(at), diagnostics_(diagnostics) {}
+  // `value` is what will be put there.
+  Walker(const Position& at, Node& value, Diagnostics& diagnostics)
+      : at_(at), value_(value), diagnostics_(diagnostics) {}
 
   // The node at `path`, or null after an error.
   Node* Walk(Node& root, absl::string_view path) {
@@ -77,7 +78,11 @@ class Walker {
         return &Entry(*node, path[0] == '[' ? TakeStep(path) : path,
                       KeyMatch::kExact);
       }
-      if (field->is_repeated()) node = Item(*node, TakeStep(path));
+      if (block == v1::ParameterSpec::descriptor()) {
+        node = Parameter(*node, path);
+      } else if (field->is_repeated()) {
+        node = Item(*node, TakeStep(path));
+      }
     }
     return node;
   }
@@ -92,13 +97,46 @@ class Walker {
     return found != nullptr ? *found : map.Add(std::string(key), {.at = at_});
   }
 
-  // An item by its index, or a parameter by its name.
+  // Takes a parameter's name, which may have dots, off `path`. A whole
+  // parameter need not repeat its name, and is added if it is new.
+  Node* Parameter(Node& list, absl::string_view& path) const {
+    list.WrapInList();
+    const size_t dot = path.rfind('.');
+    const bool sets_key =
+        dot != absl::string_view::npos &&
+        FindField(*v1::ParameterSpec::descriptor(), path.substr(dot + 1));
+    const bool is_whole = !sets_key && path[0] != '[' &&
+                          !absl::ascii_isdigit(path[0]) && value_.is_map();
+    if (is_whole && value_.Find("parameterName") == nullptr) {
+      value_.Add("parameterName", Node::Text(std::string(path), at_));
+    }
+    Node* longest = nullptr;
+    size_t length = 0;
+    for (Node& item : list.children) {
+      const Node* name = item.FindValue("parameterName");
+      absl::string_view rest = path;
+      if (name != nullptr && name->text.size() > length &&
+          absl::ConsumePrefix(&rest, name->text) &&
+          (rest.empty() || (!is_whole && rest[0] == '.'))) {
+        longest = &item;
+        length = name->text.size();
+      }
+    }
+    if (longest == nullptr && !is_whole) return Item(list, TakeStep(path));
+    path.remove_prefix(is_whole ? path.size()
+                                : std::min(length + 1, path.size()));
+    return longest != nullptr ? longest
+                              : &list.children.emplace_back(Node{.at = at_});
+  }
+
+  // An item by its index, or by its name.
   Node* Item(Node& list, absl::string_view step) const {
     list.WrapInList();
     std::vector<std::string> names;
     for (Node& item : list.children) {
       const Node* name = item.FindValue("parameterName");
       if (name == nullptr) name = item.FindValue("parameterId");
+      if (name == nullptr) name = item.FindValue("metricId");
       if (name != nullptr && name->text == step) return &item;
       if (name != nullptr) names.push_back(name->text);
     }
@@ -115,6 +153,7 @@ class Walker {
   }
 
   const Position at_;
+  Node& value_;
   Diagnostics& diagnostics_;
 };
 
@@ -141,7 +180,7 @@ void ApplyAssignment(absl::string_view assignment, const std::string& folder,
   std::optional<Node> value =
       Parse(assignment.substr(equals + 1), at, diagnostics);
   if (!value) return;
-  Node* node = Walker(at, diagnostics).Walk(root, PathOf(assignment));
+  Node* node = Walker(at, *value, diagnostics).Walk(root, PathOf(assignment));
   if (node == nullptr) return;
   if (validation::Fold(PathOf(assignment)) == "job.executor") {
     LayOverExecutor(*std::move(value), *node);

@@ -19,23 +19,6 @@ using validation::Fold;
 using validation::KeyOf;
 using validation::Quoted;
 
-struct PlannedKey {
-  const char* block;
-  const char* key;
-  const char* mend;
-};
-
-constexpr PlannedKey kPlannedKeys[] = {
-    {"HyperparameterSpec", "metrics",
-     "name one objective with hyperparameterMetricTag and goal"},
-    {"HyperparameterSpec", "metricConstraints", "remove it"},
-    {"HyperparameterSpec", "parameterConstraints",
-     "narrow the ranges, or use step or when"},
-    {"HyperparameterSpec", "warmStart", "remove it"},
-    {"HyperparameterSpec", "resumePreviousJobId",
-     "continue a study with `kriger resume STUDY --max-trials N`"},
-};
-
 // A word of ours, and what other tools and hurried people write for it.
 struct Synonyms {
   const char* word;
@@ -53,6 +36,11 @@ constexpr Synonyms kKeySynonyms[] = {
     {"params", "parameters searchspace space"},
     {"goal", "direction mode"},
     {"hyperparameterMetricTag", "metric metrictag metricid objective"},
+    {"metrics", "objectives directions"},
+    {"metricId", "metric name"},
+    {"metricConstraints", "outcomeconstraints"},
+    {"parameterConstraints", "constraints"},
+    {"warmStart", "warmstartconfig priorstudies transferlearningconfig"},
     {"maxTrials", "trials ntrials numtrials maxtrialcount"},
     {"maxParallelTrials", "paralleltrials paralleltrialcount parallelism"},
     {"minSteps", "minstepcount warmupsteps nwarmupsteps minresource miniter"},
@@ -112,15 +100,6 @@ bool Lists(const Synonyms& synonyms, absl::string_view word) {
   return std::ranges::count(others, Fold(word)) > 0;
 }
 
-const PlannedKey* FindPlanned(const Descriptor& block, absl::string_view key) {
-  for (const PlannedKey& planned : kPlannedKeys) {
-    if (block.name() == planned.block && Fold(planned.key) == Fold(key)) {
-      return &planned;
-    }
-  }
-  return nullptr;
-}
-
 std::vector<std::string> KeysOf(const Descriptor& block) {
   std::vector<std::string> keys;
   for (int index = 0; index < block.field_count(); ++index) {
@@ -135,10 +114,6 @@ using Homes = std::map<std::string, std::vector<std::string>>;
 
 void CollectHomes(const Descriptor& block, const std::string& path,
                   const std::string& home, Homes& homes) {
-  for (const PlannedKey& planned : kPlannedKeys) {
-    if (block.name() != planned.block) continue;
-    homes[planned.key].push_back(home + ", where it is not supported yet");
-  }
   for (const std::string& key : KeysOf(block)) {
     homes[key].push_back(home);
     const FieldDescriptor& field = *FindField(block, key);
@@ -220,16 +195,8 @@ const FieldDescriptor* FindField(const Descriptor& block,
   return nullptr;
 }
 
-bool IsPlanned(const Descriptor& block, absl::string_view key) {
-  return FindPlanned(block, key) != nullptr;
-}
-
 KeyAdvice ExplainKey(const Descriptor& block, absl::string_view key,
                      const std::vector<std::string>& others) {
-  if (const PlannedKey* planned = FindPlanned(block, key)) {
-    return {
-        absl::StrCat(planned->key, " is not supported yet; ", planned->mend)};
-  }
   const std::string unknown = absl::StrCat("unknown key ", Quoted(key), "; ");
   const auto suggest = [&](const std::string& meant) {
     return KeyAdvice{absl::StrCat(unknown, "did you mean ", meant, "?"), meant};

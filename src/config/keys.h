@@ -20,9 +20,6 @@ using google::protobuf::FieldDescriptor;
 const FieldDescriptor* FindField(const Descriptor& block,
                                  absl::string_view key);
 
-// Whether `key` is one of `block` that a later release will read.
-bool IsPlanned(const Descriptor& block, absl::string_view key);
-
 struct KeyAdvice {
   // "cause; mend".
   std::string message;

@@ -223,6 +223,20 @@ void ResolveExecutor(v1::ExecutorSpec& executor, const std::string& key,
   }
 }
 
+void ResolveWarmStart(v1::HyperparameterSpec& space, const std::string& key,
+                      Locator& locator) {
+  for (int index = 0; index < space.warm_start_size(); ++index) {
+    std::string& source = *space.mutable_warm_start(index);
+    // A study's name has no slash.
+    if (absl::StrContains(source, '/') ||
+        absl::EndsWithIgnoreCase(source, ".csv") ||
+        absl::EndsWithIgnoreCase(source, ".tsv")) {
+      Resolve(ResolveLocal, source, ItemPath(KeyPath(key, "warmStart"), index),
+              locator);
+    }
+  }
+}
+
 void ResolveJob(v1::JobSpec& job, const std::string& key, Locator& locator) {
   ResolveExecutor(*job.mutable_executor(), KeyPath(key, "executor"), locator);
   ResolveImage(*job.mutable_image(), KeyPath(key, "image"), locator);

@@ -34,6 +34,8 @@ void ResolveEnvironment(v1::EnvironmentSpec& environment,
                         const std::string& key, Locator& locator);
 void ResolveExecutor(v1::ExecutorSpec& executor, const std::string& key,
                      Locator& locator);
+void ResolveWarmStart(v1::HyperparameterSpec& space, const std::string& key,
+                      Locator& locator);
 void ResolveJob(v1::JobSpec& job, const std::string& key, Locator& locator);
 void ResolveRun(v1::RunSpec& run, Locator& locator);
 

@@ -72,7 +72,7 @@ class Reader {
       if (diagnostics_.is_flooded()) return;
       if (const FieldDescriptor* field = FindField(block, entry.key)) {
         ReadField(entry, message, *field, KeyPath(path, KeyOf(*field)));
-      } else if (!entry.is_null() || !IsPlanned(block, entry.key)) {
+      } else {
         const KeyAdvice advice = ExplainKey(block, entry.key);
         diagnostics_.Error(entry.key_at, advice.message);
         if (!advice.meant.empty() && map.Find(advice.meant) == nullptr) {
@@ -124,6 +124,7 @@ class Reader {
         field.cpp_type() == FieldDescriptor::CPPTYPE_STRING ||
         field.message_type() == v1::ParameterValue::descriptor();
     if (as_typed && list.is_scalar() && list.plain &&
+        field.name() != "parameter_constraints" &&
         list.text.find_first_of(", ") != std::string::npos) {
       diagnostics_.Warn(list.at, value.name, " has the one item ",
                         list.Describe(), "; for several, write [a, b]");
@@ -225,6 +226,8 @@ v1::StudyConfig ReadConfig(Node root, const Machines& machines,
   v1::StudyConfig config;
   Locator locator = ReadMessage(std::move(root), config, diagnostics);
   InterpretValues(*config.mutable_hyperparameters());
+  ResolveWarmStart(*config.mutable_hyperparameters(), "hyperparameters",
+                   locator);
   ResolveJob(*config.mutable_job(), "job", locator);
   locator.Report(CheckAndNormalize(config, machines));
   // The proto cannot tell an empty value from none.

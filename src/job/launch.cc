@@ -16,6 +16,7 @@
 #include "job/site.h"
 #include "job/trial_files.h"
 #include "os/files.h"
+#include "study/criteria.h"
 #include "study/executors.h"
 #include "study/values.h"
 
@@ -147,38 +148,39 @@ void AddCommand(LaunchDraft& draft) {
   } else if (!draft.job().setup().empty() &&
              os::FindProgram("bash", draft.environment,
                              draft.launch.working_dir())) {
-      draft.extras.setup_shell = {"bash", "-c"};
-    }
-    for (std::string& word :
-         BuildCommand(draft.config, draft.trial, draft.extras)) {
-      draft.launch.add_command(std::move(word));
-    }
-    for (std::string& entry : os::EnvironmentEntries(draft.environment)) {
-      draft.launch.add_environment(std::move(entry));
-    }
+    draft.extras.setup_shell = {"bash", "-c"};
   }
+  for (std::string& word :
+       BuildCommand(draft.config, draft.trial, draft.extras)) {
+    draft.launch.add_command(std::move(word));
+  }
+  for (std::string& entry : os::EnvironmentEntries(draft.environment)) {
+    draft.launch.add_environment(std::move(entry));
+  }
+}
 
-  int ParallelTrials(const v1::HyperparameterSpec& spec) {
-    const int budget = spec.has_max_trials() ? spec.max_trials() : INT_MAX;
-    return std::max(1, std::min(spec.max_parallel_trials(), budget));
-  }
+int ParallelTrials(const v1::HyperparameterSpec& spec) {
+  const int budget = spec.has_max_trials() ? spec.max_trials() : INT_MAX;
+  return std::max(1, std::min(spec.max_parallel_trials(), budget));
+}
 
-  void AddSupervision(const Surroundings& surroundings, LaunchDraft& draft) {
-    const v1::JobSpec& job = draft.job();
-    internal::Launch& launch = draft.launch;
-    launch.set_attempt_number(draft.trial.attempts_size());
-    launch.set_preparation_round(surroundings.preparation_round);
-    launch.set_trial_dir(draft.trial.directory());
-    launch.set_image(RunsInImage(job) ? ImageOf(job) : job.image());
-    if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
-    *launch.mutable_grace_period() = job.grace_period();
-    *launch.mutable_metric_patterns() = job.metric_patterns();
-    const v1::HyperparameterSpec& spec = draft.config.hyperparameters();
-    if (!spec.hyperparameter_metric_tag().empty()) {
-      launch.add_wanted_metrics(spec.hyperparameter_metric_tag());
-    }
-    launch.set_parallel_trials(ParallelTrials(spec));
+void AddSupervision(const Surroundings& surroundings, LaunchDraft& draft) {
+  const v1::JobSpec& job = draft.job();
+  internal::Launch& launch = draft.launch;
+  launch.set_attempt_number(draft.trial.attempts_size());
+  launch.set_preparation_round(surroundings.preparation_round);
+  launch.set_trial_dir(draft.trial.directory());
+  launch.set_image(RunsInImage(job) ? ImageOf(job) : job.image());
+  if (job.has_timeout()) *launch.mutable_timeout() = job.timeout();
+  *launch.mutable_grace_period() = job.grace_period();
+  *launch.mutable_metric_patterns() = job.metric_patterns();
+  const v1::HyperparameterSpec& spec = draft.config.hyperparameters();
+  const Criteria criteria(spec);
+  for (const std::string& metric : criteria.metrics()) {
+    launch.add_wanted_metrics(metric);
   }
+  launch.set_parallel_trials(ParallelTrials(spec));
+}
 
 }  // namespace
 

@@ -53,6 +53,8 @@ void Objective::Fill(const Measurements& measurements, v1::Trial& trial) const {
 
 bool Objective::CanWin(const v1::Trial& trial) const {
   return !trial.discarded() && (trial.has_objective() || !exists()) &&
+         trial.origin() != v1::Trial::CONFIRMATION &&
+         trial.violations().empty() &&
          (trial.state() == v1::Trial::SUCCEEDED ||
           trial.state() == v1::Trial::STOPPED);
 }

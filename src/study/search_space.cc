@@ -11,11 +11,29 @@
 #include "absl/strings/str_join.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "study/parameter_constraints.h"
 
 namespace kriger {
 namespace {
 
 constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
+
+// The coordinate of any value, or NaN for one that has no place on the scale.
+double LooseCoordinate(const Parameter& parameter,
+                       const v1::ParameterValue& value) {
+  if (const auto exact = parameter.Encode(value); exact.ok()) return *exact;
+  if (parameter.spec().type() == v1::ParameterSpec::CATEGORICAL) {
+    // Any hash would do that is the same in every process.
+    uint32_t hash = 0;
+    for (const unsigned char byte : ValueText(value)) hash = 31 * hash + byte;
+    return static_cast<double>(parameter.size() + hash % 65521);
+  }
+  const std::optional<double> number = AsNumber(value);
+  const bool has_place = parameter.kind() != Parameter::Kind::kCategorical &&
+                         number && std::isfinite(*number) &&
+                         std::isfinite(parameter.ToUnit(*number));
+  return has_place ? *number : kInactive;
+}
 
 }  // namespace
 
@@ -44,6 +62,13 @@ SearchSpace::SearchSpace(const v1::HyperparameterSpec& spec)
       }
     }
   }
+  if (!spec.parameter_constraints().empty()) {
+    constraints_ = std::make_shared<ParameterConstraints>(spec, *this);
+  }
+}
+
+double SearchSpace::Violation(const Point& point) const {
+  return is_constrained() ? constraints_->Violation(point) : 0;
 }
 
 bool SearchSpace::IsActive(int index, const Point& point) const {
@@ -89,6 +114,19 @@ absl::StatusOr<Point> SearchSpace::Encode(const ParamMap& params,
     }
   }
   if (used < params.size()) RETURN_IF_ERROR(CheckNames(params));
+  return point;
+}
+
+Point SearchSpace::EncodeLoosely(const ParamMap& params) const {
+  Point point(parameters_.size(), kInactive);
+  for (const int index : parents_first_) {
+    if (!IsActive(index, point)) continue;
+    const Parameter& parameter = parameters_[index];
+    const auto given = params.find(parameter.name());
+    point[index] = given != params.end()
+                       ? LooseCoordinate(parameter, given->second)
+                       : parameter.DefaultCoordinate().value_or(kInactive);
+  }
   return point;
 }
 

@@ -1,5 +1,6 @@
 #include "study/validation.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/strings/match.h"
@@ -19,7 +20,7 @@ using Space = v1::HyperparameterSpec;
 
 // Leaves room for a suffix within a file name's 255 bytes.
 constexpr size_t kMaxStudyNameBytes = 200;
-constexpr char kDefaultMetricTag[] = "training/hptuning/metric";
+constexpr int kMaxWarmStarts = 20;
 
 std::string StudyNameFault(absl::string_view name) {
   if (name.empty()) return "is empty; give a name such as mnist-lr";
@@ -48,23 +49,45 @@ void CheckLabels(const v1::StudyConfig& config, const Place& place) {
   }
 }
 
-void CheckObjective(Space& space, const Place& place) {
-  if (space.goal() == Space::GOAL_TYPE_UNSPECIFIED) {
-    space.set_goal(Space::MAXIMIZE);
+bool HasModel(const Space& space) {
+  return space.algorithm() == Space::ALGORITHM_UNSPECIFIED &&
+         !space.params().empty();
+}
+
+void CheckWarmStart(Space& space, const Place& block) {
+  auto& sources = *space.mutable_warm_start();
+  if (const std::string& job = space.resume_previous_job_id();
+      !job.empty() && std::ranges::count(sources, job) == 0) {
+    space.add_warm_start(job);
   }
-  if (space.measurement_selection_type() ==
-      Space::MEASUREMENT_SELECTION_TYPE_UNSPECIFIED) {
-    space.set_measurement_selection_type(Space::LAST_MEASUREMENT);
+  space.clear_resume_previous_job_id();
+  const Place place = block.Key("warmStart");
+  if (sources.size() > kMaxWarmStarts) {
+    place.Error("warmStart has ", sources.size(), " items; give at most ",
+                kMaxWarmStarts);
+    return;
   }
-  if (space.hyperparameter_metric_tag().empty() && !space.params().empty()) {
-    space.set_hyperparameter_metric_tag(kDefaultMetricTag);
+  for (int index = 0; index < sources.size(); ++index) {
+    if (std::ranges::count(sources, sources[index]) > 1) {
+      place.Error("warmStart has ", Quoted(sources[index]),
+                  " twice; remove one");
+    } else if (!sources[index].starts_with('/')) {
+      const absl::Status named = CheckStudyName(sources[index]);
+      if (!named.ok()) place.Item(index).Error(named.message());
+    }
   }
-  const std::string& tag = space.hyperparameter_metric_tag();
-  if (HasControlCharacter(tag) || tag.starts_with(' ') || tag.ends_with(' ')) {
-    place.Key("hyperparameterMetricTag")
-        .Error("hyperparameterMetricTag ", Quoted(tag),
-               " has a control character or a space at one end; write the "
-               "metric's name as the script reports it");
+  if (!sources.empty() && !HasModel(space)) {
+    place.Warn(
+        "warmStart has no effect without params and the default "
+        "algorithm");
+  }
+}
+
+void CheckTimeAwareness(const Space& space, const Place& place) {
+  if (space.time_aware() && !HasModel(space)) {
+    place.Warn(
+        "timeAware has no effect without params and the default "
+        "algorithm");
   }
 }
 
@@ -112,10 +135,13 @@ std::vector<Problem> CheckAndNormalize(v1::StudyConfig& config,
   CheckLabels(config, root.Key("labels"));
   Space& space = *config.mutable_hyperparameters();
   const Place block = root.Key("hyperparameters");
-  CheckObjective(space, block);
+  validation::CheckObjectives(space, block);
   CheckBudget(space, block);
   validation::CheckStopping(space, block);
   validation::CheckParameters(space, block.Key("params"));
+  validation::CheckParameterConstraints(space, block);
+  CheckWarmStart(space, block);
+  CheckTimeAwareness(space, block.Key("timeAware"));
   validation::CheckJob(config, machines, root.Key("job"));
   validation::CheckPassedNames(config, root);
   return std::move(findings.problems);

@@ -126,9 +126,12 @@ void CheckExecutorType(std::string& type, const Place& place);
 void CheckExecutorKeys(v1::ExecutorSpec& executor, const Place& place);
 void CheckPodTemplate(std::string& text, const Place& place);
 
-// The parts of a config. `place` is that of `hyperparameters`, of `params`, of
-// the whole, and for the rest of `job`.
-void CheckStopping(v1::HyperparameterSpec& space, const Place& place);
+// The parts of a config. `block` is the place of `hyperparameters`. `place` is
+// that of `params`, and for the rest that of `job`.
+void CheckObjectives(v1::HyperparameterSpec& space, const Place& block);
+void CheckStopping(v1::HyperparameterSpec& space, const Place& block);
+void CheckParameterConstraints(const v1::HyperparameterSpec& space,
+                               const Place& block);
 void CheckParameters(v1::HyperparameterSpec& space, const Place& place);
 void CheckPassedNames(v1::StudyConfig& config, const Place& root);
 void CheckJob(v1::StudyConfig& config, const Machines& machines,

@@ -86,13 +86,19 @@ void CheckStudyStopping(const Space& space, const Place& place) {
         config.has_target_value() ? "targetValue" : "maxNumTrialsNoProgress");
     key.Error(key.key(), " needs an objective; set hyperparameterMetricTag");
   }
+  if (config.has_target_value() && !space.metrics().empty()) {
+    place.Key("targetValue")
+        .Error(
+            "targetValue needs a single objective; keep one in metrics, and "
+            "put the others in metricConstraints");
+  }
 }
 
 }  // namespace
 
-void CheckStopping(Space& space, const Place& place) {
-  CheckEarlyStopping(space, place);
-  CheckStudyStopping(space, place.Key("studyStoppingConfig"));
+void CheckStopping(Space& space, const Place& block) {
+  CheckEarlyStopping(space, block);
+  CheckStudyStopping(space, block.Key("studyStoppingConfig"));
 }
 
 }  // namespace kriger::validation

@@ -70,8 +70,8 @@ const Dialect& Unwrap(Node& root, Diagnostics& diagnostics) {
   if (std::ranges::any_of(root.children, IsVertexKey)) return kVertex;
   if (root.Find("hyperparameters") == nullptr) {
     Wrap(root, "hyperparameters", [](const Node& entry) {
-      const Descriptor& block = *v1::HyperparameterSpec::descriptor();
-      return FindField(block, entry.key) || IsPlanned(block, entry.key);
+      return FindField(*v1::HyperparameterSpec::descriptor(), entry.key) !=
+             nullptr;
     });
   }
   return kAiPlatform;

@@ -157,18 +157,52 @@ class Parameters {
   std::vector<Entry> entries_;
 };
 
+// A metric with a safetyConfig is a limit, not an objective.
+Node TranslateSafety(VendorBlock& safety, const Node& metric) {
+  Node limit = Derive(metric, Node::Kind::kMap);
+  const Node* id = metric.FindValue("metricId");
+  Put(limit, "metricId", id != nullptr ? Value(*id) : std::nullopt);
+  const Node* goal = metric.FindValue("goal");
+  const bool minimizes = goal != nullptr && IsOneOf(goal->text, {"MINIMIZE"});
+  Put(limit, minimizes ? "maxValue" : "minValue",
+      safety.Take("safetyThreshold").value_or(Imply(safety.Self(), "0")));
+  safety.Ignore({"desiredMinSafeTrialsFraction"});
+  return limit;
+}
+
 void TranslateMetrics(const Value& metrics, Translation& translation) {
   if (!metrics) return;
-  if (metrics->children.size() > 1) {
-    translation.diagnostics().Error(
-        metrics->children[1].at,
-        "several metrics are not supported yet; keep the one to optimize");
+  Node objectives = Derive(*metrics, Node::Kind::kList);
+  Node limits = objectives;
+  for (const Node& item : metrics->children) {
+    VendorBlock metric(item, "metrics.", translation);
+    if (!metric.exists()) continue;
+    Node node = metric.Self();
+    Put(node, "metricId", metric.TakeText("metricId"));
+    Put(node, "goal", metric.Take("goal"));
+    if (VendorBlock safety = metric.TakeBlock("safetyConfig");
+        safety.exists()) {
+      limits.children.push_back(TranslateSafety(safety, node));
+    } else {
+      objectives.children.push_back(std::move(node));
+    }
   }
-  VendorBlock metric(metrics->children.front(), "metrics.", translation);
-  translation.Put("hyperparameters.hyperparameterMetricTag",
-                  metric.TakeText("metricId"));
-  translation.Put("hyperparameters.goal", metric.Take("goal"));
-  metric.Refuse("safetyConfig", "remove it");
+  if (!limits.children.empty()) {
+    translation.Put("hyperparameters.metricConstraints", std::move(limits));
+  }
+  if (objectives.children.size() == 1) {
+    Node& only = objectives.children.front();
+    translation.Put("hyperparameters.hyperparameterMetricTag",
+                    only.Take("metricId"));
+    translation.Put("hyperparameters.goal", only.Take("goal"));
+  } else if (objectives.children.empty() &&
+             metrics->children.front().is_map()) {
+    translation.diagnostics().Error(
+        metrics->at,
+        "every metric has a safetyConfig; add one without, to be optimized");
+  } else {
+    translation.Put("hyperparameters.metrics", std::move(objectives));
+  }
 }
 
 void TranslateMinSteps(VendorBlock& convex, Translation& translation) {
