@@ -28,7 +28,7 @@ endfunction()
 
 kriger_generate(kriger_protos pb v1/config v1/insight v1/study
                 internal/attempt internal/plan internal/records internal/relay
-                internal/settings internal/workers)
+                internal/settings internal/warm_start internal/workers)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
 kriger_generate(kriger_service_protos pb v1/service)

@@ -60,6 +60,10 @@ struct TrialInfo {
   std::string output_uri;
   // The path or URI of its model, once an attempt has ended.
   std::string model_uri;
+  // The metricConstraints that it breaks, in words; empty if it is feasible.
+  std::vector<std::string> violations;
+  // For a rerun by `kriger confirm`: the trial that it repeats.
+  std::optional<int64_t> confirms;
 };
 
 // A trial that this program has taken on. Its lease is renewed in the
@@ -118,8 +122,17 @@ class Study {
   // By ascending id.
   absl::StatusOr<std::vector<TrialInfo>> Trials() const;
 
-  // Nothing while no trial can win.
+  // Nothing while no trial can win. With several objectives, the first of
+  // BestTrials.
   absl::StatusOr<std::optional<TrialInfo>> Best() const;
+
+  // With several objectives the Pareto set, best in the first objective first.
+  absl::StatusOr<std::vector<TrialInfo>> BestTrials() const;
+
+  // Edits the config, as `kriger update --set KEY=VALUE` does, and says what
+  // has changed.
+  absl::StatusOr<std::vector<std::string>> Update(
+      const std::vector<std::string>& settings) const;
 
   // Returns once the study has ended. One that has failed or was stopped is
   // ABORTED, with its reason; one that outlasts `timeout`, DEADLINE_EXCEEDED.

@@ -33,6 +33,7 @@ from kriger._errors import (
     UnavailableError,
     WaitTimeoutError,
 )
+from kriger._estimates import Confirmation, Confirmations, Estimate
 from kriger._report import report
 from kriger._study import Study, StudyInfo, StudyState, StudyStatus
 from kriger._trial import Trial, TrialState
@@ -44,6 +45,9 @@ __all__ = [
     "Artifact",
     "AuthenticationError",
     "Client",
+    "Confirmation",
+    "Confirmations",
+    "Estimate",
     "FailedPreconditionError",
     "InvalidArgumentError",
     "JobFailedError",

@@ -11,13 +11,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Union
 
 from kriger import _errors, _protos, _values
+from kriger._configs import Config, config_file, settings
 from kriger._connection import Connection
 from kriger._endpoint import find_endpoint
 from kriger._following import has_job
 from kriger._protos import Message
 from kriger._study import Study
 
-Config = Union[Mapping[str, object], str, "os.PathLike[str]"]
 Command = Sequence[Union[str, "os.PathLike[str]"]]
 
 # A wrong address should show at once, not after a whole timeout of retries.
@@ -187,24 +187,12 @@ def _request(
         raise TypeError("a command is a list of words, such as ['python', 'train.py']")
     return _protos.request(
         "CreateStudy",
-        config_file=_config_file(config),
+        config_file=config_file(config),
         study_id=name,
         submitter=_values.submitter(),
         hyperparameters_file=(
-            None if hyperparameters is None else _config_file(hyperparameters)
+            None if hyperparameters is None else config_file(hyperparameters)
         ),
-        overrides=[
-            f"{key}={_values.to_json(value)}"
-            for key, value in (overrides or {}).items()
-        ],
+        overrides=settings(overrides),
         command=[os.fsencode(word) for word in command or ()],
     )
-
-
-def _config_file(config: Config) -> dict[str, bytes]:
-    if isinstance(config, Mapping):
-        return {"content": _values.to_json(config).encode(errors="surrogateescape")}
-    if not isinstance(config, (str, os.PathLike)):
-        raise TypeError(f"a config is a dict or a path, not {type(config).__name__}")
-    with open(config, "rb") as file:
-        return {"content": file.read(), "path": os.fsencode(os.path.abspath(config))}

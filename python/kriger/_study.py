@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import enum
-import math
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
 
 from kriger import _errors, _following, _protos, _runs, _values
+from kriger._configs import Config, config_file, settings
 from kriger._connection import Connection
+from kriger._estimates import Confirmations, read_confirmations
 from kriger._leases import Lease
 from kriger._protos import Message
 from kriger._trial import Trial, TrialState, attempt_of, measurement
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from pathlib import Path
 
 _MAX_ASKED = 1000
+# The server refuses a larger one by name.
+_MAX_TABLE_BYTES = 16 << 20
 
 
 class StudyState(str, enum.Enum):
@@ -87,7 +91,7 @@ class Study:
             "SuggestTrials",
             parent=self._name,
             count=count,
-            lease=_duration("a lease", lease),
+            lease=_values.duration("a lease", lease),
         )
         trials = self._connection.send("SuggestTrials", request).trials
         return [self._held(trial) for trial in trials]
@@ -132,12 +136,38 @@ class Study:
         params: Mapping[str, object],
         metrics: _values.Metrics,
         step: SupportsIndex | None = None,
+        *,
+        duration: float | None = None,
     ) -> Trial:
-        """Records a result from elsewhere."""
-        result = measurement(metrics, step)
-        request = _protos.request("AddTrial", parent=self._name, result=result)
+        """Records a result from elsewhere, which took `duration` seconds."""
+        request = _protos.request(
+            "AddTrial",
+            parent=self._name,
+            result=measurement(metrics, step),
+            duration=_values.duration("duration", duration),
+        )
         _values.write_params(params, request.params)
         return Trial(self._connection, self._connection.send("AddTrial", request))
+
+    def import_csv(
+        self, path: _runs.Place, *, columns: Mapping[str, str] | None = None
+    ) -> list[int]:
+        """Records a table of results as trials, all or none, and returns their ids.
+
+        Args:
+            columns: The name of a parameter or metric, by its column's title.
+        """
+        with open(path, "rb") as file:
+            content = file.read(_MAX_TABLE_BYTES + 1)
+        response = self._connection.call(
+            "ImportTrials",
+            parent=self._name,
+            content=content,
+            path=os.fsencode(path),
+            columns=columns,
+        )
+        _errors.warn(response.warnings)
+        return list(response.trial_ids)
 
     def trials(self) -> list[Trial]:
         """Every trial, by ascending id."""
@@ -149,9 +179,40 @@ class Study:
         return Trial(self._connection, message)
 
     def best(self) -> Trial | None:
-        """The best trial, or None while no trial can win."""
+        """The best feasible trial, or None while no trial can win.
+
+        With several objectives, it is the first of `best_trials`.
+        """
+        return next(iter(self.best_trials()), None)
+
+    def best_trials(self) -> list[Trial]:
+        """The Pareto set, best in the first objective first; or the one best trial."""
         best = self._connection.call("ListBestTrials", parent=self._name)
-        return next(iter(self._trials_of(best)), None)
+        return self._trials_of(best)
+
+    def confirm(
+        self, *ids: int, top: int | None = None, repeats: int | None = None
+    ) -> list[Trial]:
+        """Queues reruns of these trials, or of the best, with fresh seeds.
+
+        A job runs them, and `wait` waits for that. Otherwise `ask` hands them out.
+
+        Args:
+            top: How many of the best; 3 by default.
+            repeats: Reruns of each; 5 by default.
+        """
+        if 0 in (top, repeats):
+            raise _errors.InvalidArgumentError("top and repeats must be at least 1")
+        response = self._connection.call(
+            "ConfirmTrials", parent=self._name, trial_ids=ids, top=top, repeats=repeats
+        )
+        _errors.warn(response.warnings)
+        return self._trials_of(response)
+
+    def confirmations(self) -> Confirmations:
+        """The means and intervals of those reruns so far."""
+        response = self._connection.call("ListConfirmations", parent=self._name)
+        return read_confirmations(response)
 
     def status(self) -> StudyStatus:
         return _status_of(self._connection.call("GetStudy", name=self._name))
@@ -223,10 +284,34 @@ class Study:
             "ResumeStudy",
             name=self._name,
             max_trials=max_trials,
-            max_duration=_duration("max_duration", max_duration),
+            max_duration=_values.duration("max_duration", max_duration),
             refresh=_values.submitter() if refresh else None,
         )
         _errors.warn(response.warnings)
+
+    def update(
+        self,
+        config: Config | None = None,
+        *,
+        overrides: Mapping[str, object] | None = None,
+        dry_run: bool = False,
+    ) -> list[str]:
+        """Changes the space, budget or limits, and returns the changes in words.
+
+        Args:
+            config: The study's config, edited: a path or a dict.
+            overrides: Values by key, such as {"params.lr.maxValue": 1}.
+            dry_run: Whether only to say what would change.
+        """
+        response = self._connection.call(
+            "UpdateStudy",
+            name=self._name,
+            config_file=None if config is None else config_file(config),
+            overrides=settings(overrides),
+            validate_only=dry_run,
+        )
+        _errors.warn(response.warnings)
+        return list(response.changes)
 
     def retry(self, *ids: int, failed: bool = False) -> list[Trial]:
         """Queues these ended trials, or every failed one, to run again."""
@@ -272,14 +357,3 @@ def _status_of(study: Message) -> StudyStatus:
         study.reason,
         {state: getattr(study.counts, state.name.lower()) for state in TrialState},
     )
-
-
-def _duration(name: str, seconds: float | None) -> dict[str, int] | None:
-    if seconds is None:
-        return None
-    if not 0 < seconds < math.inf:
-        raise _errors.InvalidArgumentError(
-            f"{name} is a number of seconds above 0, not {seconds}"
-        )
-    whole, nanos = divmod(round(seconds * 1e9), 10**9)
-    return {"seconds": whole, "nanos": nanos}

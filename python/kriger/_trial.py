@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, SupportsIndex
 from kriger import _errors, _following, _fork, _measurements, _protos, _report, _values
 from kriger._artifacts import Artifact, Listing
 from kriger._connection import Connection
+from kriger._estimates import Estimate, read_estimate
 from kriger._leases import Lease
 from kriger._outbox import REPORT_SECONDS, Outbox
 from kriger._protos import Message
@@ -105,6 +106,22 @@ class Trial:
         return bool(self._message.discarded)
 
     @property
+    def violations(self) -> list[str]:
+        """The metricConstraints that it breaks, in words; empty if it is feasible."""
+        return list(self._message.violations)
+
+    @property
+    def confirms(self) -> int | None:
+        """For a rerun by `Study.confirm`: the id of the trial that it repeats."""
+        return int(self._message.confirms) or None
+
+    @property
+    def estimate(self) -> Estimate | None:
+        """For a best trial, when noise is evident: the model's view of its value."""
+        message = self._message
+        return read_estimate(message.estimate) if message.HasField("estimate") else None
+
+    @property
     def directory(self) -> Path | None:
         """The private folder, on the server, of a trial that Kriger launched."""
         return _values.optional_path(self._message.directory)
@@ -169,13 +186,20 @@ class Trial:
         self,
         metrics: _values.Metrics | None = None,
         step: SupportsIndex | None = None,
+        *,
+        duration: float | None = None,
     ) -> None:
         """Ends the trial with what it has reported, and with `metrics` if given.
 
         Without a finite objective it fails, with a warning.
+
+        Args:
+            duration: The seconds that it cost, for a time-aware search. By
+                default, the time since it was asked for.
         """
         result = None if metrics is None else measurement(metrics, step)
-        self._end("CompleteTrial", result=result)
+        cost = _values.duration("duration", duration)
+        self._end("CompleteTrial", result=result, duration=cost)
         _errors.warn(self._complaints())
 
     def fail(self, reason: str | BaseException = "") -> None:

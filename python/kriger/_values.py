@@ -5,10 +5,12 @@ from __future__ import annotations
 import datetime
 import enum
 import json
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, SupportsFloat
 
+from kriger import _errors
 from kriger._measurements import INT64
 from kriger._protos import Message
 
@@ -94,3 +96,15 @@ def submitter() -> dict[str, object]:
         "working_dir": folder,
         "environment": [name + b"=" + value for name, value in environment.items()],
     }
+
+
+def duration(name: str, seconds: float | None) -> dict[str, int] | None:
+    """The fields of a Duration."""
+    if seconds is None:
+        return None
+    if not 0 < seconds < math.inf:
+        raise _errors.InvalidArgumentError(
+            f"{name} is a number of seconds above 0, not {seconds}"
+        )
+    whole, nanos = divmod(max(round(seconds * 1e9), 1), 10**9)
+    return {"seconds": whole, "nanos": nanos}

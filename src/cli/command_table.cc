@@ -138,7 +138,10 @@ std::vector<Command> AskTellCommands() {
        .operands = {kStudy,
                     kTrial,
                     {"NAME=VALUE", "A metric and its value", Times::kAny}},
-       .flags = {kStep, {"--fail", "REASON", "Record the trial as failed"}},
+       .flags = {kStep,
+                 {"--fail", "REASON", "Record the trial as failed"},
+                 {"--duration", "DURATION",
+                  "What it cost; by default the time since ask"}},
        .run = Tell},
   };
 }
@@ -166,7 +169,7 @@ std::vector<Command> QueryCommands() {
        .run = Trials},
       {.name = "best",
        .group = kHeading,
-       .summary = "Show a study's best trial",
+       .summary = "Show a study's best trial, or its Pareto set",
        .examples = {"kriger best digits",
                     "eval \"python train.py $(kriger best digits --args)\""},
        .operands = {kStudy},
@@ -237,6 +240,54 @@ std::vector<Command> StudyCommands() {
                  {"--file", "RUNS",
                   "Queue the runs that a YAML or JSON file lists"}},
        .run = Enqueue},
+      {.name = "update",
+       .group = kHeading,
+       .summary =
+           "Change a study's space, budget or limits, and keep its trials",
+       .details =
+           "Prints what has changed. A new parameter needs a defaultValue, "
+           "which the\n"
+           "trials so far take. A KEY may leave out \"hyperparameters.\".",
+       .examples = {"kriger update digits --set params.lr.maxValue=1 --set "
+                    "maxTrials=60",
+                    "kriger update digits config.yaml --dry-run"},
+       .operands = {kStudy,
+                    {"CONFIG", "The study's config file, edited",
+                     Times::kAtMostOnce}},
+       .flags = {kSet, {"--dry-run", nullptr, "Only print what would change"}},
+       .run = Update},
+      {.name = "confirm",
+       .group = kHeading,
+       .summary =
+           "Rerun the best trials with fresh seeds, and compare their means",
+       .details = "The script takes its seed from $KRIGER_TRIAL_SEED or "
+                  "{trial.seed}. Reruns are\n"
+                  "outside the budget, and add to those of earlier calls.",
+       .examples = {"kriger confirm digits",
+                    "kriger confirm digits 7 12 --repeats 10"},
+       .operands = {kStudy,
+                    {"TRIAL", "These trials, instead of the best",
+                     Times::kAny}},
+       .flags = {{"--top", "K", "How many of the best (3)"},
+                 {"--repeats", "R", "Reruns of each (5)"},
+                 {"--show", nullptr, "Only print the results so far"},
+                 {"--detach", nullptr, "Queue the reruns, and do not wait"},
+                 kJson},
+       .run = Confirm},
+      {.name = "import",
+       .group = kHeading,
+       .summary = "Add past results from a CSV file to a study",
+       .details = "The file has a column for each parameter and objective. Its "
+                  "rows become\n"
+                  "trials, all or none, and count against maxTrials.",
+       .examples = {"kriger import results.csv --study digits",
+                    "kriger import sheet.csv --study digits --column 'Learning "
+                    "rate=lr'"},
+       .operands = {{"FILE", "A table with a row for each trial"}},
+       .flags = {{"--study", "STUDY", "The study that takes them"},
+                 {"--column", "TITLE=NAME",
+                  "Read a column as this parameter or metric; repeatable"}},
+       .run = Import},
       {.name = "stop",
        .group = kHeading,
        .summary = "Stop a study, or cancel one trial",

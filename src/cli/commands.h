@@ -22,7 +22,6 @@ Outcome ReportMetrics(const Arguments& arguments);
 // query_commands.cc: those that change nothing.
 Outcome Studies(const Arguments& arguments);
 Outcome Trials(const Arguments& arguments);
-Outcome Best(const Arguments& arguments);
 Outcome Explain(const Arguments& arguments);
 Outcome Logs(const Arguments& arguments);
 Outcome Watch(const Arguments& arguments);
@@ -35,8 +34,14 @@ Outcome Discard(const Arguments& arguments);
 Outcome Delete(const Arguments& arguments);
 
 // Each in a file of its own.
+Outcome Best(const Arguments& arguments);
+Outcome Confirm(const Arguments& arguments);
+Outcome Dashboard(const Arguments& arguments);
 Outcome Enqueue(const Arguments& arguments);
+Outcome Export(const Arguments& arguments);
 Outcome Fetch(const Arguments& arguments);
+Outcome Import(const Arguments& arguments);
+Outcome Update(const Arguments& arguments);
 Outcome Worker(const Arguments& arguments);
 
 // server_commands.cc

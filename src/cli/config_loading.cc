@@ -23,6 +23,20 @@ constexpr std::pair<const char*, const char*> kKeyFlags[] = {
     {"--parallel-trial-count", "hyperparameters.maxParallelTrials"},
 };
 
+// The reader's `message`, placed at flags instead of the keys that they set.
+std::string NameFlags(absl::string_view message,
+                      const std::vector<FlagSetting>& settings) {
+  std::vector<std::pair<std::string, std::string>> places;
+  places.reserve(settings.size());
+  for (const FlagSetting& setting : settings) {
+    places.emplace_back(absl::StrCat("\n--set ", setting.key, ": "),
+                        absl::StrCat("\n", setting.flag, ": "));
+  }
+  return absl::StrReplaceAll(absl::StrCat("\n", message), places).substr(1);
+}
+
+}  // namespace
+
 absl::StatusOr<config::Overrides> ReadOverrides(const Arguments& arguments) {
   config::Overrides overrides;
   ASSIGN_OR_RETURN(overrides.current_folder, os::CurrentDirectory());
@@ -38,20 +52,6 @@ absl::StatusOr<config::Overrides> ReadOverrides(const Arguments& arguments) {
                             settings.machines().end());
   return overrides;
 }
-
-// The reader's `message`, placed at flags instead of the keys that they set.
-std::string NameFlags(absl::string_view message,
-                      const std::vector<FlagSetting>& settings) {
-  std::vector<std::pair<std::string, std::string>> places;
-  places.reserve(settings.size());
-  for (const FlagSetting& setting : settings) {
-    places.emplace_back(absl::StrCat("\n--set ", setting.key, ": "),
-                        absl::StrCat("\n", setting.flag, ": "));
-  }
-  return absl::StrReplaceAll(absl::StrCat("\n", message), places).substr(1);
-}
-
-}  // namespace
 
 std::string YamlText(absl::string_view text) {
   if (IsUtf8(text)) return client::JsonString(text);

@@ -21,6 +21,9 @@ struct FlagSetting {
   std::string yaml;
 };
 
+// The current folder, the user's machine types, and --hyperparameters.
+absl::StatusOr<config::Overrides> ReadOverrides(const Arguments& arguments);
+
 // YAML that reads back as exactly `text`, even if that is 1.10 or not UTF-8.
 std::string YamlText(absl::string_view text);
 

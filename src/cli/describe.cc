@@ -11,6 +11,7 @@
 #include "cli/text.h"
 #include "os/site.h"
 #include "study/arguments.h"
+#include "study/criteria.h"
 #include "study/executors.h"
 #include "study/search_space.h"
 #include "study/validation.h"
@@ -30,11 +31,58 @@ void AddField(absl::string_view label, const std::vector<std::string>& entries,
   }
 }
 
+bool IsWinner(const v1::Study& study, const v1::Trial& trial) {
+  return (HasWinner(study) && trial.id() == study.best_trial().id()) ||
+         std::ranges::count(study.pareto_trial_ids(), trial.id()) > 0;
+}
+
+std::vector<std::string> JudgedMetrics(const v1::Study& study) {
+  return Criteria(study.config().hyperparameters()).metrics();
+}
+
+std::vector<std::string> JudgedValues(const v1::Study& study,
+                                      const v1::Trial& trial,
+                                      std::string (*format)(double)) {
+  std::vector<std::string> values;
+  for (const std::string& metric : JudgedMetrics(study)) {
+    if (trial.outcomes().contains(metric)) {
+      values.push_back(metric + "=" + format(trial.outcomes().at(metric)));
+    } else if (metric == MetricOf(study) && trial.has_objective()) {
+      values.push_back(metric + "=" + format(trial.objective()));
+    }
+  }
+  return values;
+}
+
+std::string NoBestReason(const v1::Study& study) {
+  if (study.counts().infeasible() > 0) {
+    return absl::StrCat("no trial is feasible; ",
+                        CountOf(study.counts().infeasible(), "result"),
+                        " broke metricConstraints");
+  }
+  if (MetricOf(study).empty()) return "it has no objective";
+  return "none has ended with a value of " +
+         (HasTradeOff(study) ? "every objective" : MetricOf(study));
+}
+
+std::string EstimateText(const v1::Estimate& estimate) {
+  std::string text = RoundedNumber(estimate.value());
+  if (estimate.has_low()) {
+    absl::StrAppend(&text, " (", RoundedNumber(estimate.low()), " to ",
+                    RoundedNumber(estimate.high()), ")");
+  }
+  return text;
+}
+
 std::string GoalText(const v1::Study& study) {
   if (MetricOf(study).empty()) return "";
-  return absl::StrCat(absl::AsciiStrToLower(v1::HyperparameterSpec::Goal_Name(
-                          study.config().hyperparameters().goal())),
-                      " ", MetricOf(study));
+  const Criteria criteria(study.config().hyperparameters());
+  return absl::StrJoin(criteria.objectives(), " and ",
+                       [](std::string* out, const Objective& objective) {
+                         *out +=
+                             objective.Score(1) > 0 ? "maximize " : "minimize ";
+                         *out += objective.metric();
+                       });
 }
 
 std::string PlanText(const v1::Study& study) {
@@ -66,7 +114,14 @@ std::string CountsText(const v1::TrialCounts& counts) {
   for (const auto& [name, count] : NamedCounts(counts)) {
     if (count > 0) parts.push_back(absl::StrCat(count, " ", name));
   }
-  return parts.empty() ? "none" : absl::StrJoin(parts, ", ");
+  std::string text = parts.empty() ? "none" : absl::StrJoin(parts, ", ");
+  if (counts.infeasible() > 0) {
+    absl::StrAppend(&text, " (", counts.infeasible(), " infeasible)");
+  }
+  if (counts.confirmations() > 0) {
+    absl::StrAppend(&text, ", and ", CountOf(counts.confirmations(), "rerun"));
+  }
+  return text;
 }
 
 int CountEnded(const v1::TrialCounts& counts) {
@@ -128,6 +183,8 @@ std::string TrialTitle(const v1::Trial& trial) {
   std::string title = absl::StrCat("trial ", trial.id());
   if (!trial.display_name().empty()) {
     absl::StrAppend(&title, " (", Printable(trial.display_name()), ")");
+  } else if (trial.confirms() > 0) {
+    absl::StrAppend(&title, " (rerun of ", trial.confirms(), ")");
   }
   return title;
 }
@@ -140,8 +197,13 @@ std::string OutcomeText(const v1::Study& study, const v1::Trial& trial) {
   std::string text = absl::StrCat(TrialTitle(trial), " ",
                                   v1::Trial::State_Name(trial.state()));
   if (trial.has_objective()) {
-    absl::StrAppend(&text, ": ", MetricOf(study), "=",
-                    RoundedNumber(trial.objective()));
+    absl::StrAppend(
+        &text, ": ",
+        absl::StrJoin(JudgedValues(study, trial, RoundedNumber), " "));
+  }
+  if (!trial.violations().empty()) {
+    absl::StrAppend(&text,
+                    "; infeasible: ", absl::StrJoin(trial.violations(), ", "));
   }
   if (!trial.reason().empty()) {
     absl::StrAppend(&text, trial.has_objective() ? "; " : ": ",

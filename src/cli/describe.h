@@ -28,15 +28,32 @@ inline bool HasWinner(const v1::Study& study) {
   return study.has_best_trial() && !MetricOf(study).empty();
 }
 
-inline bool IsWinner(const v1::Study& study, const v1::Trial& trial) {
-  return HasWinner(study) && trial.id() == study.best_trial().id();
+inline bool HasTradeOff(const v1::Study& study) {
+  return !study.config().hyperparameters().metrics().empty();
 }
+
+// Whether it is the best trial, or one of the Pareto set.
+bool IsWinner(const v1::Study& study, const v1::Trial& trial);
+
+// The metrics of the objectives and then of the limits.
+std::vector<std::string> JudgedMetrics(const v1::Study& study);
+
+// NAME=VALUE for each of those that the trial has.
+std::vector<std::string> JudgedValues(const v1::Study& study,
+                                      const v1::Trial& trial,
+                                      std::string (*format)(double));
+
+// Why the study has no best trial.
+std::string NoBestReason(const v1::Study& study);
+
+// "0.31 (0.29 to 0.33)".
+std::string EstimateText(const v1::Estimate& estimate);
 
 // Adds "  Label:  text", with each further entry under the first.
 void AddField(absl::string_view label, const std::vector<std::string>& entries,
               std::string& text);
 
-// "minimize loss", or "".
+// "minimize loss", "maximize accuracy and minimize ms", or "".
 std::string GoalText(const v1::Study& study);
 
 // "Study digits: minimize loss in 30 trials, 4 at a time".

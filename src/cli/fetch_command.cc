@@ -19,7 +19,15 @@ namespace {
 
 absl::StatusOr<v1::Trial> DefaultTrial(const Session& session) {
   const v1::Study& study = session.study;
+  if (study.pareto_trial_ids_size() > 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the study has several objectives; choose a trial from `",
+                     CommandFor("best", study), "`, and name it"));
+  }
   if (study.has_best_trial()) return study.best_trial();
+  if (study.counts().infeasible() > 0) {
+    return absl::NotFoundError(NoBestReason(study) + "; to fetch one, name it");
+  }
   return absl::NotFoundError(absl::StrCat(
       "no trial of study ", study.config().name(),
       " has succeeded (trials: ", CountsText(study.counts()),

@@ -235,6 +235,11 @@ Outcome Conclude(client::Connection& connection, const Progress& progress,
   const v1::Study& study = progress.study();
   const v1::Trial* run = OnlyRun(progress);
   RETURN_IF_ERROR(PrintResult(SummaryText(study, run)));
+  std::vector<v1::Trial> front;
+  for (const int64_t id : study.pareto_trial_ids()) {
+    front.push_back(progress.trials().at(id));
+  }
+  if (!front.empty()) RETURN_IF_ERROR(PrintResult(ParetoTable(study, front)));
 
   if (study.state() == v1::Study::STOPPED) {
     Note("Resume it with: " + CommandFor("resume", study));

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/describe.h"
@@ -58,6 +59,10 @@ std::string AttemptText(const v1::Trial& trial) {
 
 Line BestSoFar(const v1::Study& study) {
   if (!study.has_best_trial()) return {{"Best so far: none yet", Style::kDim}};
+  if (HasTradeOff(study)) {
+    return {{"Pareto set so far: "},
+            {absl::StrJoin(study.pareto_trial_ids(), ", "), Style::kBold}};
+  }
   const v1::Trial& best = study.best_trial();
   return {
       {"Best so far: "},
@@ -120,9 +125,10 @@ void Progress::AddEvents(const v1::Trial& trial,
     events.push_back({start, ActivityText(trial)});
   }
   if (HasEnded(trial) && (started || trial.state() != before.state())) {
-    const bool is_best = IsWinner(study_, trial);
-    events.push_back(
-        {end, OutcomeText(study_, trial) + (is_best ? " (best so far)" : "")});
+    const char* mark = !IsWinner(study_, trial) ? ""
+                       : HasTradeOff(study_)    ? " (in the Pareto set)"
+                                                : " (best so far)";
+    events.push_back({end, OutcomeText(study_, trial) + mark});
   } else if (trial.state() == v1::Trial::QUEUED &&
              before.state() == v1::Trial::RUNNING) {
     events.push_back({absl::InfinitePast(), OutcomeText(study_, trial)});
@@ -193,7 +199,7 @@ std::vector<v1::Trial> Progress::ChooseRows(size_t count) const {
     return trial.state() == v1::Trial::RUNNING;
   });
   choose([this](const v1::Trial& trial) {
-    return trial.id() == study_.best_trial().id();
+    return trial.id() == study_.best_trial().id() || IsWinner(study_, trial);
   });
   choose([](const v1::Trial& trial) { return HasEnded(trial); });
   choose([](const v1::Trial&) { return true; });

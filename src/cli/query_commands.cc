@@ -21,25 +21,13 @@
 #include "cli/records.h"
 #include "cli/session.h"
 #include "cli/signals.h"
-#include "cli/summary.h"
 #include "cli/tables.h"
 #include "client/requests.h"
-#include "study/arguments.h"
-#include "study/objective.h"
 
 namespace kriger::cli {
 namespace {
 
 Screen OutputScreen() { return FindScreen(STDOUT_FILENO).value_or(Screen()); }
-
-absl::Status NoBestTrial(const v1::Study& study) {
-  return absl::NotFoundError(absl::StrCat(
-      "study ", study.config().name(), " has no best trial: ",
-      MetricOf(study).empty()
-          ? "it has no objective"
-          : absl::StrCat("none has ended with a value of ", MetricOf(study),
-                         " (trials: ", CountsText(study.counts()), ")")));
-}
 
 // An empty value stands for any.
 absl::StatusOr<std::map<std::string, std::string>> WantedLabels(
@@ -64,13 +52,6 @@ void NoteWaiting(const std::vector<v1::Trial>& trials) {
   QueueNews news;
   for (const v1::Trial& trial : trials) news.Add(trial);
   for (const QueueNews::Group& group : news.Groups()) Note(group.Text());
-}
-
-std::string BestArguments(const v1::Study& study) {
-  const v1::JobSpec::ArgStyle style = study.config().job().arg_style();
-  return ShellJoin(FormatArguments(
-      study.config().hyperparameters(), study.best_trial().params(),
-      style == v1::JobSpec::NONE ? v1::JobSpec::EQUALS : style));
 }
 
 }  // namespace
@@ -115,23 +96,6 @@ Outcome Trials(const Arguments& arguments) {
   // A window may have cut the reasons short.
   if (screen != Screen()) NoteWaiting(trials);
   return ExitCode::kDone;
-}
-
-Outcome Best(const Arguments& arguments) {
-  RETURN_IF_ERROR(RefuseBoth(arguments, "--json", "--args"));
-  ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
-  const v1::Study& study = session.study;
-  if (!study.has_best_trial()) return NoBestTrial(study);
-  if (!arguments.Has("--json") && !arguments.Has("--args")) {
-    return DoneIf(PrintResult(BestTrialText(study)));
-  }
-  if (!HasFinalValue(study.best_trial())) {
-    Warn("the best trial was STOPPED early, so it did not train to its end");
-  }
-  return DoneIf(
-      PrintResult((arguments.Has("--json") ? TrialJson(study.best_trial())
-                                           : BestArguments(study)) +
-                  "\n"));
 }
 
 Outcome Explain(const Arguments& arguments) {

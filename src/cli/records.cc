@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "cli/describe.h"
 #include "client/json.h"
+#include "study/criteria.h"
 #include "study/values.h"
 
 namespace kriger::cli {
@@ -41,9 +42,15 @@ std::string JoinJson(const Items& items, absl::string_view separator,
       [&](std::string* out, const auto& item) { out->append(to_json(item)); });
 }
 
-template <typename Item>
-std::string JsonLines(const std::vector<Item>& items,
-                      std::string (*to_json)(const Item&)) {
+template <typename Items, typename ToJson>
+std::string JsonArray(const Items& items, ToJson to_json) {
+  return absl::StrCat("[", JoinJson(items, ", ", to_json), "]");
+}
+
+std::string JsonInteger(int64_t number) { return absl::StrCat(number); }
+
+template <typename Item, typename ToJson>
+std::string JsonLines(const std::vector<Item>& items, ToJson to_json) {
   if (items.empty()) return "[]\n";
   return absl::StrCat("[\n  ", JoinJson(items, ",\n  ", to_json), "\n]\n");
 }
@@ -83,6 +90,42 @@ std::string EarlyStopJson(const v1::StoppingDecision& decision) {
       .Text();
 }
 
+JsonObject& AddEstimate(const v1::Estimate& estimate, const char* key,
+                        JsonObject& object) {
+  return object.Add(key, JsonNumber(estimate.value()))
+      .Add("low", estimate.has_low() ? JsonNumber(estimate.low()) : "null")
+      .Add("high", estimate.has_high() ? JsonNumber(estimate.high()) : "null");
+}
+
+std::string EstimateJson(const v1::Estimate& estimate, const char* key) {
+  JsonObject object;
+  return AddEstimate(estimate, key, object).Text();
+}
+
+JsonObject ConfirmationObject(const v1::Confirmation& confirmation) {
+  const auto& means = confirmation.means();
+  JsonObject metrics;
+  for (const auto& [name, mean] :
+       std::map<std::string, v1::Estimate>(means.begin(), means.end())) {
+    metrics.Add(name, EstimateJson(mean, "mean"));
+  }
+  return JsonObject()
+      .Add("id", confirmation.trial_id())
+      .Add("reruns", JsonArray(confirmation.run_ids(), JsonInteger))
+      .Add("succeeded", confirmation.succeeded())
+      .Add("failed", confirmation.failed())
+      .Add("unfinished", confirmation.unfinished())
+      .Add("metrics", metrics.Text())
+      .Add("violations", JsonArray(confirmation.violations(), JsonString));
+}
+
+std::string ObjectiveJson(const Objective& objective) {
+  return JsonObject()
+      .Add("metric", JsonString(objective.metric()))
+      .Add("goal", JsonString(objective.Score(1) > 0 ? "MAXIMIZE" : "MINIMIZE"))
+      .Text();
+}
+
 std::string SavingsJson(const v1::Savings& savings) {
   const auto seconds = [](const google::protobuf::Duration& time) {
     return JsonNumber(absl::ToDoubleSeconds(ToDuration(time)));
@@ -101,6 +144,10 @@ std::string StudyJson(const v1::Study& study) {
   JsonObject counts;
   for (const auto& [name, count] : NamedCounts(study.counts()))
     counts.Add(name, count);
+  counts.Add("infeasible", study.counts().infeasible());
+  counts.Add("confirmations", study.counts().confirmations());
+  std::vector<Objective> objectives = Criteria(space).objectives();
+  if (MetricOf(study).empty()) objectives.clear();
   return JsonObject()
       .Add("name", JsonString(study.config().name()))
       .Add("state", JsonString(v1::Study::State_Name(study.state())))
@@ -128,6 +175,8 @@ std::string StudyJson(const v1::Study& study) {
       .Add("endTime", JsonTime(study.has_end_time(), study.end_time()))
       .Add("sourceDirectory", JsonString(study.source_directory()))
       .Add("sourceCommit", JsonString(study.source_commit()))
+      .Add("objectives", JsonArray(objectives, ObjectiveJson))
+      .Add("paretoSet", JsonArray(study.pareto_trial_ids(), JsonInteger))
       .Text();
 }
 
@@ -158,8 +207,8 @@ std::vector<std::string> CsvHeading(const std::vector<std::string>& params,
                                     const std::set<std::string>& metrics) {
   std::vector<std::string> heading = {"id", "state", "objective", "step"};
   const std::vector<std::string> last = {
-      "reason",      "directory",    "discarded", "name",
-      "description", "sourceCommit", "outputUri", "modelUri"};
+      "reason",       "directory", "discarded", "name",       "description",
+      "sourceCommit", "outputUri", "modelUri",  "violations", "confirms"};
   std::set<std::string> taken(heading.begin(), heading.end());
   taken.insert(last.begin(), last.end());
   const auto add = [&](const char* prefix, std::string name) {
@@ -191,8 +240,7 @@ std::string TrialJson(const v1::Trial& trial) {
       .Add("attempts", trial.attempts_size())
       .Add("location", JsonString(LocationOf(trial)))
       .Add("seed", trial.seed())
-      .Add("command",
-           absl::StrCat("[", JoinJson(trial.command(), ", ", JsonString), "]"))
+      .Add("command", JsonArray(trial.command(), JsonString))
       .Add("workingDir", JsonString(trial.working_dir()))
       .Add("createTime", JsonTime(trial.has_create_time(), trial.create_time()))
       .Add("startTime", JsonTime(trial.has_start_time(), trial.start_time()))
@@ -204,6 +252,15 @@ std::string TrialJson(const v1::Trial& trial) {
       .Add("sourceCommit", JsonString(trial.source_commit()))
       .Add("outputUri", JsonString(trial.output_uri()))
       .Add("modelUri", JsonString(trial.model_uri()))
+      .Add("violations", JsonArray(trial.violations(), JsonString))
+      .Add("confirms",
+           trial.confirms() > 0 ? JsonInteger(trial.confirms()) : "null")
+      .Add("estimate", trial.has_estimate()
+                           ? EstimateJson(trial.estimate(), "value")
+                           : "null")
+      .Add("confirmation", trial.has_confirmation()
+                               ? ConfirmationObject(trial.confirmation()).Text()
+                               : "null")
       .Text();
 }
 
@@ -213,6 +270,22 @@ std::string TrialsJson(const std::vector<v1::Trial>& trials) {
 
 std::string StudiesJson(const std::vector<v1::Study>& studies) {
   return JsonLines(studies, StudyJson);
+}
+
+std::string ConfirmationsJson(
+    const v1::Study& study,
+    const std::vector<v1::Confirmation>& confirmations) {
+  return JsonLines(confirmations, [&](const v1::Confirmation& confirmation) {
+    JsonObject object = ConfirmationObject(confirmation);
+    const auto mean = confirmation.means().find(MetricOf(study));
+    if (mean != confirmation.means().end()) {
+      return AddEstimate(mean->second, "mean", object).Text();
+    }
+    return object.Add("mean", "null")
+        .Add("low", "null")
+        .Add("high", "null")
+        .Text();
+  });
 }
 
 std::string TrialsCsv(const v1::Study& study,
@@ -236,10 +309,12 @@ std::string TrialsCsv(const v1::Study& study,
           value != trial.metrics().end() && std::isfinite(value->second);
       row.push_back(shown ? FormatNumber(value->second) : "");
     }
-    row.insert(row.end(), {trial.reason(), trial.directory(),
-                           JsonBoolean(trial.discarded()), trial.display_name(),
-                           trial.description(), trial.source_commit(),
-                           trial.output_uri(), trial.model_uri()});
+    row.insert(row.end(),
+               {trial.reason(), trial.directory(),
+                JsonBoolean(trial.discarded()), trial.display_name(),
+                trial.description(), trial.source_commit(), trial.output_uri(),
+                trial.model_uri(), absl::StrJoin(trial.violations(), "; "),
+                trial.confirms() > 0 ? JsonInteger(trial.confirms()) : ""});
     csv += CsvRow(row);
   }
   return csv;

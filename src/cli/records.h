@@ -16,6 +16,8 @@ std::string TrialJson(const v1::Trial& trial);
 // An array with an object on each line, and a line end.
 std::string TrialsJson(const std::vector<v1::Trial>& trials);
 std::string StudiesJson(const std::vector<v1::Study>& studies);
+std::string ConfirmationsJson(
+    const v1::Study& study, const std::vector<v1::Confirmation>& confirmations);
 
 // RFC 4180 with LF line ends: a heading, then a row for each trial.
 std::string TrialsCsv(const v1::Study& study,

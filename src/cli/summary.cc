@@ -1,16 +1,22 @@
 #include "cli/summary.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
+#include "absl/time/clock.h"
 #include "base/numbers.h"
 #include "base/proto_time.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "cli/describe.h"
+#include "cli/tables.h"
 #include "cli/text.h"
 #include "study/objective.h"
 #include "study/values.h"
@@ -77,15 +83,21 @@ void AddRun(const v1::Study& study, const v1::Trial& run, std::string& text) {
 
 }  // namespace
 
-std::string BestTrialText(const v1::Study& study) {
-  const v1::Trial& best = study.best_trial();
+std::string BestTrialText(const v1::Study& study, const v1::Trial& best) {
   std::string text = absl::StrCat("Best trial: ", best.id(), "\n");
   AddField("Name", {best.display_name()}, text);
-  if (best.has_objective()) {
-    AddField(
-        "Value",
-        {absl::StrCat(MetricOf(study), "=", FormatNumber(best.objective()))},
-        text);
+  AddField("Value", JudgedValues(study, best, FormatNumber), text);
+  if (best.has_estimate()) {
+    AddField("Estimate",
+             {MetricOf(study) + "=" + EstimateText(best.estimate())}, text);
+  }
+  const v1::Confirmation& reruns = best.confirmation();
+  if (reruns.means().contains(MetricOf(study))) {
+    AddField("Reruns",
+             {absl::StrCat(MetricOf(study), "=",
+                           EstimateText(reruns.means().at(MetricOf(study))),
+                           " over ", CountOf(reruns.succeeded(), "seed"))},
+             text);
   }
   AddField("Parameters", Assignments(study, best, ValueText), text);
   if (!best.command().empty())
@@ -104,21 +116,39 @@ std::string BestTrialText(const v1::Study& study) {
   return text;
 }
 
+std::string ParetoTable(const v1::Study& study,
+                        const std::vector<v1::Trial>& trials) {
+  const Screen screen = FindScreen(STDOUT_FILENO).value_or(Screen());
+  // Here every row would have a star.
+  v1::Study unmarked = study;
+  unmarked.clear_best_trial();
+  unmarked.clear_pareto_trial_ids();
+  return RenderAll(TrialTable(unmarked, trials, OtherMetrics::kHidden,
+                              absl::Now(), screen.columns),
+                   screen);
+}
+
 std::string SummaryText(const v1::Study& study, const v1::Trial* run) {
   std::string text = Headline(study);
   AddField("Trials", {CountsText(study.counts())}, text);
   if (study.has_savings()) {
     AddField("Saved", {SavingsText(study.savings())}, text);
   }
-  if (HasWinner(study)) return text + BestTrialText(study);
+  if (HasWinner(study) && HasTradeOff(study)) {
+    return absl::StrCat(
+        text, "Pareto set: trial",
+        study.pareto_trial_ids_size() > 1 ? "s " : " ",
+        Abbreviate(absl::StrJoin(study.pareto_trial_ids(), ", "), 300), "\n");
+  }
+  if (HasWinner(study)) return text + BestTrialText(study, study.best_trial());
   if (run != nullptr) {
     AddRun(study, *run, text);
   } else {
     AddField("Folder", {study.directory()}, text);
   }
   if (!MetricOf(study).empty()) {
-    absl::StrAppend(&text, "No best trial: none has ended with a value of ",
-                    Printable(MetricOf(study)), ".\n");
+    absl::StrAppend(&text, "No best trial: ", Printable(NoBestReason(study)),
+                    ".\n");
   }
   return text;
 }

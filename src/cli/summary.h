@@ -4,16 +4,21 @@
 #define KRIGER_CLI_SUMMARY_H_
 
 #include <string>
+#include <vector>
 
 #include "kriger/v1/study.pb.h"
 
 namespace kriger::cli {
 
-// The study's best trial, which it must have.
-std::string BestTrialText(const v1::Study& study);
+std::string BestTrialText(const v1::Study& study, const v1::Trial& best);
 
-// How the study ended, and its best trial. Failing that, it describes `run`,
-// the only trial of a plain training run, if that is given.
+// A table of these trials of the Pareto set, for standard output.
+std::string ParetoTable(const v1::Study& study,
+                        const std::vector<v1::Trial>& trials);
+
+// How the study ended, and its best trial or the ids of its Pareto set. Failing
+// that, it describes `run`, the only trial of a plain training run, if that is
+// given.
 std::string SummaryText(const v1::Study& study, const v1::Trial* run = nullptr);
 
 }  // namespace kriger::cli

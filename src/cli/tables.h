@@ -14,13 +14,19 @@ namespace kriger::cli {
 // Whether a table of trials has the metrics other than the objective.
 enum class OtherMetrics { kHidden, kShown };
 
-// A star marks the study's best trial.
+// A star marks the study's best trial, or those of its Pareto set.
 std::vector<Line> TrialTable(const v1::Study& study,
                              const std::vector<v1::Trial>& trials,
                              OtherMetrics other_metrics, absl::Time now,
                              int width);
 
 std::vector<Line> StudyTable(const std::vector<v1::Study>& studies, int width);
+
+// For each trial that has been rerun: its first result, and the reruns' means.
+// `trials` are all the study's.
+std::vector<Line> ConfirmationTable(
+    const v1::Study& study, const std::vector<v1::Confirmation>& confirmations,
+    const std::vector<v1::Trial>& trials, int width);
 
 }  // namespace kriger::cli
 

@@ -48,6 +48,11 @@ Outcome Tell(const Arguments& arguments) {
   ASSIGN_OR_RETURN(*request.mutable_name(), TrialOperand(arguments));
   ASSIGN_OR_RETURN(const Metrics metrics, arguments.Numbers());
   ASSIGN_OR_RETURN(const auto step, arguments.Integer("--step", 0));
+  if (arguments.Has("--duration")) {
+    ASSIGN_OR_RETURN(const absl::Duration time,
+                     arguments.Duration("--duration", {}));
+    SetDuration(time, request.mutable_duration());
+  }
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
   if (!metrics.empty())
     client::SetMeasurement(metrics, step, *request.mutable_result());

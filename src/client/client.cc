@@ -50,7 +50,9 @@ TrialInfo InfoOf(const v1::Trial& trial) {
       .description = trial.description(),
       .source_commit = trial.source_commit(),
       .output_uri = trial.output_uri(),
-      .model_uri = trial.model_uri()};
+      .model_uri = trial.model_uri(),
+      .violations = {trial.violations().begin(), trial.violations().end()}};
+  if (trial.confirms() > 0) info.confirms = trial.confirms();
   if (trial.has_objective()) info.objective = trial.objective();
   if (trial.has_step()) info.step = trial.step();
   return info;
@@ -226,12 +228,36 @@ absl::StatusOr<std::vector<TrialInfo>> Study::Trials() const {
 }
 
 absl::StatusOr<std::optional<TrialInfo>> Study::Best() const {
+  ASSIGN_OR_RETURN(std::vector<TrialInfo> best, BestTrials());
+  if (best.empty()) return std::optional<TrialInfo>();
+  return std::optional(std::move(best.front()));
+}
+
+absl::StatusOr<std::vector<TrialInfo>> Study::BestTrials() const {
   v1::ListBestTrialsRequest request;
   request.set_parent(impl_->resource_name);
   ASSIGN_OR_RETURN(const v1::ListBestTrialsResponse response,
                    impl_->connection().Call(client::kListBestTrials, request));
-  if (response.trials().empty()) return std::optional<TrialInfo>();
-  return std::optional(InfoOf(response.trials(0)));
+  std::vector<TrialInfo> best;
+  for (const v1::Trial& trial : response.trials())
+    best.push_back(InfoOf(trial));
+  return best;
+}
+
+absl::StatusOr<std::vector<std::string>> Study::Update(
+    const std::vector<std::string>& settings) const {
+  v1::UpdateStudyRequest request;
+  request.set_name(impl_->resource_name);
+  for (const std::string& setting : settings) {
+    if (!IsUtf8(setting)) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "the setting '", ToUtf8(setting), "' is not UTF-8 text"));
+    }
+    request.add_overrides(setting);
+  }
+  ASSIGN_OR_RETURN(const v1::UpdateStudyResponse response,
+                   impl_->connection().Call(client::kUpdateStudy, request));
+  return std::vector(response.changes().begin(), response.changes().end());
 }
 
 absl::Status Study::Wait(

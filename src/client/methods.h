@@ -32,21 +32,36 @@ inline constexpr Method<v1::StopStudyRequest, v1::Study> kStopStudy{
     "StopStudy"};
 inline constexpr Method<v1::ResumeStudyRequest, v1::ResumeStudyResponse>
     kResumeStudy{"ResumeStudy"};
+inline constexpr Method<v1::UpdateStudyRequest, v1::UpdateStudyResponse>
+    kUpdateStudy{"UpdateStudy"};
 inline constexpr Method<v1::DeleteStudyRequest, Empty> kDeleteStudy{
     "DeleteStudy"};
 inline constexpr StreamMethod<v1::WatchStudyRequest, v1::WatchStudyResponse>
     kWatchStudy{"WatchStudy"};
+inline constexpr Method<v1::ExplainStudyRequest, v1::Explanation> kExplainStudy{
+    "ExplainStudy"};
+inline constexpr Method<v1::PredictSlicesRequest, v1::PredictSlicesResponse>
+    kPredictSlices{"PredictSlices"};
+inline constexpr Method<v1::PredictContourRequest, v1::PredictContourResponse>
+    kPredictContour{"PredictContour"};
 
 inline constexpr Method<v1::SuggestTrialsRequest, v1::SuggestTrialsResponse>
     kSuggestTrials{"SuggestTrials"};
 inline constexpr Method<v1::AddTrialRequest, v1::Trial> kAddTrial{"AddTrial"};
 inline constexpr Method<v1::EnqueueTrialsRequest, v1::EnqueueTrialsResponse>
     kEnqueueTrials{"EnqueueTrials"};
+inline constexpr Method<v1::ImportTrialsRequest, v1::ImportTrialsResponse>
+    kImportTrials{"ImportTrials"};
 inline constexpr Method<v1::GetTrialRequest, v1::Trial> kGetTrial{"GetTrial"};
 inline constexpr Method<v1::ListTrialsRequest, v1::ListTrialsResponse>
     kListTrials{"ListTrials"};
 inline constexpr Method<v1::ListBestTrialsRequest, v1::ListBestTrialsResponse>
     kListBestTrials{"ListBestTrials"};
+inline constexpr Method<v1::ConfirmTrialsRequest, v1::ConfirmTrialsResponse>
+    kConfirmTrials{"ConfirmTrials"};
+inline constexpr Method<v1::ListConfirmationsRequest,
+                        v1::ListConfirmationsResponse>
+    kListConfirmations{"ListConfirmations"};
 inline constexpr Method<v1::ReportMetricRequest, v1::ReportMetricResponse>
     kReportMetric{"ReportMetric"};
 inline constexpr Method<v1::CompleteTrialRequest, v1::Trial> kCompleteTrial{

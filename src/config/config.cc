@@ -20,7 +20,9 @@ namespace {
 // The map in `source`, or nothing after an error that hides the rest.
 std::optional<Node> ReadTree(const Source& source, bool may_be_empty,
                              Diagnostics& diagnostics) {
-  const Position start = diagnostics.AddFile(source.name, source.folder);
+  const Position start =
+      source.has_lines ? diagnostics.AddFile(source.name, source.folder)
+                       : diagnostics.AddArgument(source.name, source.folder);
   std::optional<Node> root = Parse(source.content, start, diagnostics);
   if (!root) return std::nullopt;
   if (root->is_null() && may_be_empty) {

@@ -26,6 +26,8 @@ struct Source {
   std::string name;
   // The absolute folder that its relative paths start from.
   std::string folder;
+  // Whether messages give lines and columns.
+  bool has_lines = true;
 };
 
 // What a command line changes in a config, in this order, before it is checked.

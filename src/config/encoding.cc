@@ -1,49 +1,19 @@
 #include "config/encoding.h"
 
-#include <iconv.h>
-
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
-#include "base/text.h"
+#include "base/encoding.h"
 #include "nlohmann/json.hpp"
 
 namespace kriger::config {
 namespace {
-
-constexpr char kByteOrderMark[] = "\xEF\xBB\xBF";
-
-// The encoding that a byte-order mark or an ASCII first character gives away.
-const char* WideEncoding(absl::string_view bytes) {
-  if (bytes.size() < 2) return nullptr;
-  const absl::string_view zeros("\0\0", 2);
-  const bool little = absl::StartsWith(bytes, "\xFF\xFE") || bytes[1] == 0;
-  if (absl::StartsWith(bytes, zeros)) return "UTF-32BE";
-  if (little) return bytes.substr(2, 2) == zeros ? "UTF-32LE" : "UTF-16LE";
-  const bool big = absl::StartsWith(bytes, "\xFE\xFF") || bytes[0] == 0;
-  return big ? "UTF-16BE" : nullptr;
-}
-
-// Whether all of `bytes` is valid. `text` gets the valid start, as UTF-8.
-bool Convert(std::string bytes, const char* encoding, std::string& text) {
-  text.clear();
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  if (reinterpret_cast<intptr_t>(converter) == -1) return false;
-  text.resize(3 * bytes.size());
-  char* in = bytes.data();
-  char* out = text.data();
-  size_t in_left = bytes.size();
-  size_t out_left = text.size();
-  iconv(converter, &in, &in_left, &out, &out_left);
-  iconv_close(converter);
-  text.resize(text.size() - out_left);
-  return in_left == 0;
-}
 
 // The UTF-16 code unit of the \uXXXX that starts `text`, or 0.
 uint32_t EscapedUnit(absl::string_view text) {
@@ -106,28 +76,16 @@ size_t GapLength(absl::string_view json) {
 std::optional<std::string> DecodeText(absl::string_view bytes,
                                       const Position& start,
                                       Diagnostics& diagnostics) {
-  std::string text(bytes);
-  const char* encoding = WideEncoding(bytes);
-  bool valid = true;
-  if (encoding != nullptr) {
-    valid = Convert(std::string(bytes), encoding, text);
-  } else if (!IsUtf8(bytes)) {
-    Convert(std::string(bytes), "UTF-8", text);
-    // Any UTF-8 before the fault rules out an older encoding.
-    valid = std::ranges::all_of(text, absl::ascii_isascii);
-    if (valid) {
-      diagnostics.Warn(PositionAfter(text, start),
-                       "this is not UTF-8, so it is read as Windows-1252; save "
-                       "the file as UTF-8");
-      valid = Convert(std::string(bytes), "WINDOWS-1252", text);
-    }
+  DecodedText decoded = Decode(bytes);
+  if (decoded.legacy_from) {
+    diagnostics.Warn(
+        PositionAfter(bytes.substr(0, *decoded.legacy_from), start),
+        "this is not UTF-8, so it is read as Windows-1252; save the file as "
+        "UTF-8");
   }
-  absl::string_view content = text;
-  while (absl::ConsumePrefix(&content, kByteOrderMark)) continue;
-  if (valid) return std::string(content);
-  diagnostics.Error(PositionAfter(content, start), "this is not valid ",
-                    encoding != nullptr ? encoding : "UTF-8",
-                    "; save the file as UTF-8");
+  if (decoded.is_valid) return std::move(decoded.text);
+  diagnostics.Error(PositionAfter(decoded.text, start), "this is not valid ",
+                    decoded.encoding, "; save the file as UTF-8");
   return std::nullopt;
 }
 

@@ -1,10 +1,12 @@
 #include "server/config_files.h"
 
+#include <optional>
 #include <utility>
 
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "config/config.h"
+#include "config/edit.h"
 #include "os/files.h"
 #include "study/validation.h"
 
@@ -37,7 +39,60 @@ absl::StatusOr<config::Overrides> OverridesOf(
   return overrides;
 }
 
+absl::StatusOr<config::Loaded> ReadEdit(const os::Home& home,
+                                        const v1::UpdateStudyRequest& request,
+                                        const v1::StudyConfig& present) {
+  if (request.has_config()) {
+    if (!request.overrides().empty()) {
+      return absl::InvalidArgumentError("give either a config or overrides");
+    }
+    return config::Loaded{.config = request.config()};
+  }
+  if (!request.has_config_file() && request.overrides().empty()) {
+    return absl::InvalidArgumentError(
+        "the request needs a config, a config_file or overrides");
+  }
+  // Relative paths start where the job runs.
+  v1::CreateStudyRequest as_creation;
+  const std::string& folder = present.job().working_dir();
+  as_creation.mutable_submitter()->set_working_dir(
+      folder.starts_with('/') ? folder : "/");
+  *as_creation.mutable_overrides() = request.overrides();
+  ASSIGN_OR_RETURN(config::Overrides overrides, OverridesOf(home, as_creation));
+  std::optional<config::Source> file;
+  if (request.has_config_file()) {
+    file = SourceOf(request.config_file(), "config", as_creation.submitter());
+  }
+  return config::LoadEdit(present, file, std::move(overrides));
+}
+
 }  // namespace
+
+absl::StatusOr<v1::UpdateStudyResponse> UpdateStudy(
+    const os::Home& home, tuner::Tuner& tuner,
+    const v1::UpdateStudyRequest& request) {
+  // Another edit may come between reading the config and replacing it.
+  constexpr int kMaxTries = 20;
+  v1::GetStudyRequest get;
+  get.set_name(request.name());
+  for (int tries = 1;; ++tries) {
+    ASSIGN_OR_RETURN(const v1::Study study, tuner.GetStudy(get));
+    ASSIGN_OR_RETURN(config::Loaded edit,
+                     ReadEdit(home, request, study.config()));
+    v1::UpdateStudyRequest whole = request;
+    *whole.mutable_config() = std::move(edit.config);
+    const bool is_pinned = request.config_revision() != 0;
+    if (!is_pinned) whole.set_config_revision(study.config_revision());
+    absl::StatusOr<v1::UpdateStudyResponse> response = tuner.UpdateStudy(whole);
+    if (absl::IsAborted(response.status()) && !is_pinned && tries < kMaxTries) {
+      continue;
+    }
+    RETURN_IF_ERROR(response.status());
+    response->mutable_warnings()->Add(edit.warnings.begin(),
+                                      edit.warnings.end());
+    return response;
+  }
+}
 
 absl::StatusOr<std::vector<std::string>> ReadConfig(
     const os::Home& home, v1::CreateStudyRequest& request) {

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "kriger/v1/service.pb.h"
 #include "os/home.h"
+#include "tuner/tuner.h"
 
 namespace kriger::server {
 
@@ -14,6 +15,11 @@ namespace kriger::server {
 // one, and gives that config's warnings.
 absl::StatusOr<std::vector<std::string>> ReadConfig(
     const os::Home& home, v1::CreateStudyRequest& request);
+
+// Tuner::UpdateStudy, for a request that may hold a file and overrides.
+absl::StatusOr<v1::UpdateStudyResponse> UpdateStudy(
+    const os::Home& home, tuner::Tuner& tuner,
+    const v1::UpdateStudyRequest& request);
 
 }  // namespace kriger::server
 

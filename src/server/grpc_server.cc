@@ -100,6 +100,9 @@ class Service {
     KRIGER_FORWARD(GetTrial);
     KRIGER_FORWARD(ListTrials);
     KRIGER_FORWARD(ListBestTrials);
+    KRIGER_FORWARD(ConfirmTrials);
+    KRIGER_FORWARD(ListConfirmations);
+    KRIGER_FORWARD(ImportTrials);
     KRIGER_FORWARD(CompleteTrial);
     KRIGER_FORWARD(RenewLease);
     KRIGER_FORWARD(ReleaseTrial);
@@ -119,6 +122,9 @@ class Service {
                .attempt_token = caller.attempt_token,
                .answer = [&call](const auto& result) { call.Finish(result); }});
         });
+    ServeOwner(&Stubs::RequestUpdateStudy, [this](auto& call) {
+      call.Finish(UpdateStudy(options_.home, tuner_, call.request()));
+    });
     ServeOwner(&Stubs::RequestGetServerInfo,
                [this](auto& call) { call.Finish(info_); });
     ServeOwner(&Stubs::RequestShutdown, [this](auto& call) {

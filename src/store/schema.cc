@@ -54,9 +54,18 @@ absl::Status CreateTables(Database& database) {
   )sql");
 }
 
+absl::Status AddWarmStarts(Database& database) {
+  return database.RunScript(R"sql(
+    CREATE TABLE warm_starts (
+      study INTEGER PRIMARY KEY REFERENCES studies ON DELETE CASCADE,
+      results BLOB NOT NULL         -- kriger.internal.WarmStart
+    );
+  )sql");
+}
+
 }  // namespace
 
-std::vector<Migration> Migrations() { return {CreateTables}; }
+std::vector<Migration> Migrations() { return {CreateTables, AddWarmStarts}; }
 
 absl::Status Migrate(const std::vector<Migration>& migrations,
                      Database& database) {

@@ -109,6 +109,11 @@ absl::Status Store::Write(const Change& change) {
         "INSERT INTO reports VALUES (NULL, ?, ?, ?, ?)",
         {key, trial_id, attempt, Blob{report.SerializeAsString()}}));
   }
+  if (change.warm_start) {
+    RETURN_IF_ERROR(
+        database_->Run("INSERT OR REPLACE INTO warm_starts VALUES (?, ?)",
+                       {key, Blob{change.warm_start->SerializeAsString()}}));
+  }
   if (!change.searcher_state) return absl::OkStatus();
   return database_->Run("INSERT OR REPLACE INTO searchers VALUES (?, ?)",
                         {key, Blob{*change.searcher_state}});
@@ -183,6 +188,15 @@ absl::StatusOr<StoredStudy> Store::LoadStudy(int64_t key) {
                          " of ", stored.record.study().name()));
       }));
   return stored;
+}
+
+absl::StatusOr<internal::WarmStart> Store::LoadWarmStart(int64_t key) {
+  const std::lock_guard lock(database_mutex_);
+  internal::WarmStart warm_start;
+  RETURN_IF_ERROR(database_->Run(
+      "SELECT results FROM warm_starts WHERE study = ?", {key},
+      [&](const Row& row) { return Parse(row.Bytes(0), warm_start); }));
+  return warm_start;
 }
 
 absl::StatusOr<std::vector<StoredReport>> Store::LoadReports(int64_t study_key,

@@ -16,6 +16,7 @@
 #include "absl/time/time.h"
 #include "kriger/internal/attempt.pb.h"
 #include "kriger/internal/records.pb.h"
+#include "kriger/internal/warm_start.pb.h"
 #include "kriger/v1/config.pb.h"
 #include "os/files.h"
 #include "store/database.h"
@@ -40,6 +41,7 @@ struct Change {
   std::map<int64_t, internal::TrialRecord> trials;
   std::vector<StoredReport> reports;
   std::optional<std::string> searcher_state;
+  std::optional<internal::WarmStart> warm_start;
   bool delete_study = false;
   // Unless it is empty, `receipt` is kept under it for a day.
   std::string request_id;
@@ -77,6 +79,8 @@ class Store {
   // By ascending key.
   absl::StatusOr<std::vector<StudyEntry>> ListStudies();
   absl::StatusOr<StoredStudy> LoadStudy(int64_t key);
+  // Empty for a study that has none.
+  absl::StatusOr<internal::WarmStart> LoadWarmStart(int64_t key);
   // In the order of their arrival.
   absl::StatusOr<std::vector<StoredReport>> LoadReports(int64_t study_key,
                                                         int64_t trial_id);

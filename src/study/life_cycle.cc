@@ -138,6 +138,7 @@ void Retry(TrialRecord& record) {
   v1::Trial trial = record.trial();
   trial.set_state(v1::Trial::QUEUED);
   trial.clear_discarded();
+  trial.clear_duration();
   trial.clear_early_stop();
   trial.clear_end_time();
   trial.clear_metrics();

@@ -27,6 +27,7 @@ constexpr absl::Duration kMaxLease = absl::Hours(24 * 365);
 constexpr size_t kMaxReasonBytes = 2000;
 
 std::string WhyNoMoreTrials(const LiveStudy& study) {
+  if (study.is_confirming()) return study.record().reason_after_confirming();
   return study.state() == v1::Study::ACTIVE ? UsedUpReason(study)
                                             : study.record().study().reason();
 }
@@ -231,6 +232,9 @@ absl::StatusOr<v1::Trial> Tuner::CompleteTrial(
   Draft draft(study);
   RETURN_IF_ERROR(
       AddResult(id, request.result(), !request.has_failure(), draft));
+  if (request.has_duration()) {
+    RETURN_IF_ERROR(SetDurationOf(id, request.duration(), draft));
+  }
   const std::string failure =
       request.failure().empty()
           ? "its client reported a failure"

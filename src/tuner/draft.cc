@@ -1,12 +1,47 @@
 #include "tuner/draft.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "base/status_macros.h"
+#include "base/text.h"
 #include "tuner/early_stopping.h"
 
 namespace kriger::tuner {
+namespace {
+
+// For a trial that has succeeded in its first objective.
+Ending RequireOtherMetrics(const Criteria& criteria, const v1::Trial& trial,
+                           const Measurements& measurements, Ending intended) {
+  for (const std::string& metric : criteria.metrics()) {
+    // A result from elsewhere is then infeasible, and still teaches the model.
+    if (trial.metrics().contains(metric) ||
+        trial.origin() == v1::Trial::ADDED) {
+      continue;
+    }
+    return {
+        v1::Trial::FAILED,
+        absl::StrCat(
+            "ended without reporting the metric '", metric, "'; it reported ",
+            Abbreviate(absl::StrJoin(measurements.Names(), ", "), 400)),
+        TrialRecord::CRASH};
+  }
+  for (const Objective& objective : criteria.objectives()) {
+    const auto value = trial.metrics().find(objective.metric());
+    if (value == trial.metrics().end() || std::isfinite(value->second))
+      continue;
+    const int64_t step = measurements.Find(objective.metric())->last().step;
+    return {v1::Trial::FAILED,
+            DivergenceReason(objective, {step, value->second}),
+            TrialRecord::PARAMETERS};
+  }
+  return intended;
+}
+
+}  // namespace
 
 internal::StudyRecord& Draft::EditStudy() {
   if (!change_.study) change_.study = study_.record();
@@ -42,6 +77,7 @@ void Draft::AddReport(int64_t id, internal::Report report) {
   const auto edited = change_.trials.find(id);
   const TrialRecord& record =
       edited != change_.trials.end() ? edited->second : study_.trial(id).record;
+  reports_by_trial_.emplace(id, change_.reports.size());
   change_.reports.push_back(
       {id, record.trial().attempts_size(), std::move(report)});
 }
@@ -51,8 +87,10 @@ Measurements Draft::MeasurementsOf(int64_t id) const {
   if (id <= std::ssize(study_.trials())) {
     measurements = study_.trial(id).measurements;
   }
-  for (const store::StoredReport& stored : change_.reports) {
-    if (stored.trial_id == id) measurements.Add(stored.report, stored.attempt);
+  const auto [first, last] = reports_by_trial_.equal_range(id);
+  for (auto entry = first; entry != last; ++entry) {
+    const store::StoredReport& stored = change_.reports[entry->second];
+    measurements.Add(stored.report, stored.attempt);
   }
   return measurements;
 }
@@ -66,6 +104,10 @@ void Draft::EndTrial(int64_t id, Ending ending) {
   }
   TrialRecord& record = EditTrial(id);
   study_.objective().Fill(measurements, *record.mutable_trial());
+  if (ending.state == v1::Trial::SUCCEEDED && !study_.criteria().is_plain()) {
+    ending = RequireOtherMetrics(study_.criteria(), record.trial(),
+                                 measurements, ending);
+  }
   internal::StudyRecord& study = EditStudy();
   study.set_last_end_order(study.last_end_order() + 1);
   kriger::EndTrial(ending, study.last_end_order(), now_, record);

@@ -2,8 +2,10 @@
 #define KRIGER_TUNER_DRAFT_H_
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/status/status.h"
@@ -46,10 +48,14 @@ class Draft {
   Measurements MeasurementsOf(int64_t id) const;
 
   // Fixes the trial's metrics and ends it. A success or an early stop without a
-  // finite objective becomes a failure.
+  // finite objective becomes a failure, and so does a success that lacks any
+  // other metric that the study asks for.
   void EndTrial(int64_t id, Ending ending);
 
   void SetSearcherState(std::string state);
+  void SetWarmStart(internal::WarmStart warm_start) {
+    change_.warm_start = std::move(warm_start);
+  }
   // Lets a repeat of the request find what this draft did.
   void KeepReceipt(const std::string& request_id,
                    const std::vector<int64_t>& trial_ids = {});
@@ -60,6 +66,8 @@ class Draft {
   LiveStudy& study_;
   const absl::Time now_ = absl::Now();
   store::Change change_;
+  // Indices into its reports, in order.
+  std::multimap<int64_t, size_t> reports_by_trial_;
 };
 
 // The trials that an earlier call with this request id has acted on, if there

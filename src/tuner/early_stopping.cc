@@ -11,6 +11,7 @@
 #include "base/status_macros.h"
 #include "stopping/stopping_rule.h"
 #include "tuner/draft.h"
+#include "tuner/rivals.h"
 
 namespace kriger::tuner {
 namespace {
@@ -50,7 +51,10 @@ absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
        .running_time =
            std::max(absl::Now() - ToTime(trial.record.trial().start_time()),
                     absl::ZeroDuration()),
-       .others = [&study, id] { return OtherCurves(study, id); }});
+       .others = [&study, id] { return OtherCurves(study, id); }},
+      [&study, id](const v1::StoppingDecision& hopeless) {
+        return ReasonToSpare(study, id, hopeless);
+      });
   if (!verdict) return absl::OkStatus();
   Draft draft(study);
   TrialRecord::Run& run = *draft.EditTrial(id).mutable_run();
@@ -99,19 +103,6 @@ void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
     ending.state = v1::Trial::FAILED;
     ending.blame = TrialRecord::PARAMETERS;
   }
-}
-
-void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
-                      search::Observation& observation) {
-  if (trial.state() != v1::Trial::STOPPED) return;
-  if (HasFinalValue(trial)) {
-    observation.outcome = search::Observation::Outcome::kScored;
-  }
-  if (!trial.early_stop().has_forecast()) return;
-  const v1::Forecast& forecast = trial.early_stop().forecast();
-  observation.score = objective.Score(forecast.value());
-  observation.optimistic_score = std::max(objective.Score(forecast.low()),
-                                          objective.Score(forecast.high()));
 }
 
 }  // namespace kriger::tuner

@@ -9,7 +9,6 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kriger/v1/service.pb.h"
-#include "search/searcher.h"
 #include "tuner/live_study.h"
 
 namespace kriger::tuner {
@@ -29,11 +28,6 @@ absl::StatusOr<v1::ReportMetricResponse> AnswerReport(LiveStudy& study,
 // even if a finite value has followed, unless the best value counts.
 void RecordForStopping(const LiveStudy& study, const Measurements& measurements,
                        Ending& ending, TrialRecord& record);
-
-// Amends the observation of a STOPPED trial, whose value is final or has been
-// forecast.
-void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
-                      search::Observation& observation);
 
 }  // namespace kriger::tuner
 

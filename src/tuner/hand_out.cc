@@ -8,30 +8,15 @@
 #include "absl/cleanup/cleanup.h"
 #include "base/status_macros.h"
 #include "search/searcher.h"
-#include "tuner/early_stopping.h"
+#include "tuner/observations.h"
+#include "tuner/stopping_conditions.h"
+#include "tuner/study_ending.h"
+#include "tuner/warm_start.h"
 
 namespace kriger::tuner {
 namespace {
 
 using search::Observation;
-
-Observation::Outcome OutcomeOf(const TrialRecord& record) {
-  switch (record.trial().state()) {
-    case v1::Trial::SUCCEEDED:
-      return Observation::Outcome::kScored;
-    case v1::Trial::STOPPED:
-      return Observation::Outcome::kStoppedEarly;
-    case v1::Trial::FAILED:
-      return record.blame() == TrialRecord::PARAMETERS ||
-                     record.blame() == TrialRecord::CRASH
-                 ? Observation::Outcome::kFailed
-                 : Observation::Outcome::kUninformative;
-    case v1::Trial::CANCELLED:
-      return Observation::Outcome::kUninformative;
-    default:
-      return Observation::Outcome::kPending;
-  }
-}
 
 // What the searcher has yet to hear, copied so that it can be told unlocked.
 struct Snapshot {
@@ -49,22 +34,27 @@ Snapshot TakeSnapshot(LiveStudy& study, bool everything, int count) {
   snapshot.request = {.count = count,
                       .next_trial_id = std::ssize(study.trials()) + 1,
                       .remaining_trials = study.RemainingTrials()};
+  if (const absl::Time end = Deadline(study); end != absl::InfiniteFuture()) {
+    snapshot.request.remaining_seconds =
+        std::max(absl::ToDoubleSeconds(end - absl::Now()), 0.0);
+  }
   for (const int64_t id : ids) {
-    const LiveTrial& trial = study.trial(id);
-    if (trial.record.trial().discarded() || !trial.point) {
+    if (study.trial(id).record.trial().discarded()) {
       snapshot.forgotten.push_back(id);
-      continue;
+    } else {
+      snapshot.observed.push_back(ObservationOf(study, id));
     }
-    snapshot.observed.push_back(
-        {.trial_id = id,
-         .point = *trial.point,
-         .outcome = OutcomeOf(trial.record),
-         .score = study.objective().Score(trial.record.trial().objective()),
-         .end_order = trial.record.end_order()});
-    ObserveEarlyStop(study.objective(), trial.record.trial(),
-                     snapshot.observed.back());
   }
   return snapshot;
+}
+
+absl::StatusOr<std::unique_ptr<search::Searcher>> RestoreSearcher(
+    const LiveStudy& study, const v1::HyperparameterSpec& spec,
+    const std::string& state) {
+  if (spec.warm_start().empty()) return search::MakeSearcher(spec, state);
+  ASSIGN_OR_RETURN(const internal::WarmStart warm_start,
+                   study.store().LoadWarmStart(study.key()));
+  return search::MakeSearcher(spec, state, PlaceInSpace(warm_start, spec));
 }
 
 // Releases `lock` while the searcher works.
@@ -73,8 +63,13 @@ absl::StatusOr<std::vector<Point>> Suggest(LiveStudy& study, int count,
   std::unique_ptr<search::Searcher>& searcher = study.search_turn().searcher;
   const bool is_new = searcher == nullptr;
   if (is_new) {
-    ASSIGN_OR_RETURN(
-        searcher, search::MakeSearcher(study.spec(), study.searcher_state()));
+    // Only an edit could make these stale, and that waits for the turn.
+    const v1::HyperparameterSpec spec = study.spec();
+    const std::string state = study.searcher_state();
+    lock.unlock();
+    auto made = RestoreSearcher(study, spec, state);
+    lock.lock();
+    ASSIGN_OR_RETURN(searcher, std::move(made));
   }
   const Snapshot snapshot = TakeSnapshot(study, is_new, count);
   lock.unlock();
@@ -88,9 +83,8 @@ absl::StatusOr<std::vector<Point>> Suggest(LiveStudy& study, int count,
 // How many new trials it takes to hand out `count`, within the budget.
 int NewTrialsWanted(const LiveStudy& study, int count) {
   if (study.state() != v1::Study::ACTIVE || !study.MayMakeTrial()) return 0;
-  return static_cast<int>(
-      std::clamp<int64_t>(count - std::ssize(study.ids(v1::Trial::QUEUED)), 0,
-                          study.RemainingTrials()));
+  return static_cast<int>(std::clamp<int64_t>(count - std::ssize(study.queue()),
+                                              0, study.RemainingTrials()));
 }
 
 }  // namespace
@@ -102,6 +96,8 @@ absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
   auto lock = study.Lock();
   ASSIGN_OR_RETURN(auto earlier, FindEarlierCall(study, request.request_id));
   if (earlier) return *std::move(earlier);
+
+  RETURN_IF_ERROR(CancelForbidden(study));
 
   // A searcher whose work was not stored would differ from one that a restart
   // rebuilds, so it is dropped.
@@ -126,9 +122,9 @@ absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
   points.resize(std::min(points.size(), usable));
 
   Draft draft(study);
-  for (const int64_t id : study.ids(v1::Trial::QUEUED)) {
+  for (const int64_t id : study.queue()) {
     if (std::ssize(ids) == request.count) break;
-    ids.push_back(id);
+    if (study.space().Allows(study.trial(id).point)) ids.push_back(id);
   }
   for (const Point& point : points) {
     v1::Trial& trial =
@@ -146,11 +142,19 @@ absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
   return ids;
 }
 
-absl::StatusOr<ParamMap> FirstSuggestion(const v1::HyperparameterSpec& spec) {
-  ASSIGN_OR_RETURN(const auto searcher, search::MakeSearcher(spec, ""));
-  // No space is empty: one without parameters has the empty point.
+absl::StatusOr<ParamMap> FirstSuggestion(
+    const v1::HyperparameterSpec& spec, const internal::WarmStart& warm_start) {
+  ASSIGN_OR_RETURN(
+      const auto searcher,
+      search::MakeSearcher(spec, "", PlaceInSpace(warm_start, spec)));
+  // A space without parameters has the empty point.
   const std::vector<Point> points =
       searcher->Suggest({.remaining_trials = std::max(spec.max_trials(), 1)});
+  if (points.empty()) {
+    return absl::InvalidArgumentError(
+        "the search finds no point that meets parameterConstraints; loosen "
+        "them");
+  }
   return SearchSpace(spec).Decode(points.front());
 }
 

@@ -27,7 +27,8 @@ absl::StatusOr<std::vector<int64_t>> HandOut(LiveStudy& study,
                                              const HandOutRequest& request);
 
 // The parameters of the first trial of a new study with this spec.
-absl::StatusOr<ParamMap> FirstSuggestion(const v1::HyperparameterSpec& spec);
+absl::StatusOr<ParamMap> FirstSuggestion(const v1::HyperparameterSpec& spec,
+                                         const internal::WarmStart& warm_start);
 
 }  // namespace kriger::tuner
 

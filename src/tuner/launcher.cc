@@ -31,7 +31,7 @@ int64_t LaunchesWanted(const LiveStudy& study) {
   }
   return std::min<int64_t>(
       study.spec().max_parallel_trials() - std::ssize(study.launched()),
-      std::ssize(study.ids(v1::Trial::QUEUED)) +
+      std::ssize(study.queue()) +
           (study.MayMakeTrial() ? study.RemainingTrials() : 0));
 }
 

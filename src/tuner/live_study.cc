@@ -37,7 +37,7 @@ LiveStudy::LiveStudy(store::Store& store, int64_t key,
       record_(std::move(stored.record)),
       config_(std::move(stored.config)),
       space_(spec()),
-      objective_(spec()),
+      criteria_(spec()),
       points_in_space_(space_.CountPoints()),
       referee_(spec()),
       searcher_state_(std::move(stored.searcher_state)) {
@@ -45,6 +45,7 @@ LiveStudy::LiveStudy(store::Store& store, int64_t key,
        ++state) {
     ids_by_state_.try_emplace(static_cast<v1::Trial::State>(state));
   }
+  confirmations_by_state_ = ids_by_state_;
   for (TrialRecord& record : stored.trials) Put(std::move(record));
 }
 
@@ -67,8 +68,8 @@ absl::Status LiveStudy::CheckTrialExists(int64_t id) const {
                    CountOf(std::ssize(trials_), "trial")));
 }
 
-const v1::Trial* LiveStudy::best() const {
-  return best_id_ == 0 ? nullptr : &trial(best_id_).record.trial();
+int32_t LiveStudy::Count(v1::Trial::State state) const {
+  return static_cast<int32_t>(ids(state).size() - confirmations(state).size());
 }
 
 int64_t LiveStudy::RemainingTrials() const {
@@ -84,12 +85,12 @@ bool LiveStudy::IsSpaceUsedUp() const {
 }
 
 bool LiveStudy::MayMakeTrial() const {
-  return RemainingTrials() > 0 && !IsSpaceUsedUp() &&
+  return !is_confirming() && RemainingTrials() > 0 && !IsSpaceUsedUp() &&
          MetCondition(*this) == v1::Study::STOPPING_CONDITION_UNSPECIFIED;
 }
 
 bool LiveStudy::HasTrialsToGive() const {
-  return !ids(v1::Trial::QUEUED).empty() || MayMakeTrial();
+  return !queue().empty() || MayMakeTrial();
 }
 
 v1::Study LiveStudy::View() const {
@@ -97,19 +98,28 @@ v1::Study LiveStudy::View() const {
   *view.mutable_config() = config_;
   if (!HasEnded(view) && !waiting_for_.empty()) view.set_reason(waiting_for_);
   if (best() != nullptr) *view.mutable_best_trial() = *best();
+  if (criteria_.has_trade_off()) {
+    for (const v1::Trial* leader : Leaders()) {
+      view.add_pareto_trial_ids(leader->id());
+    }
+  }
+  // It is kept for the study's clock, which stands meanwhile.
+  if (is_confirming()) view.clear_end_time();
   if (const auto savings = referee_.Savings()) {
     *view.mutable_savings() = *savings;
   }
-  const auto count = [this](v1::Trial::State state) {
-    return static_cast<int32_t>(ids(state).size());
-  };
   v1::TrialCounts& counts = *view.mutable_counts();
-  counts.set_queued(count(v1::Trial::QUEUED) + waiting_);
-  counts.set_running(count(v1::Trial::RUNNING) - waiting_);
-  counts.set_succeeded(count(v1::Trial::SUCCEEDED));
-  counts.set_stopped(count(v1::Trial::STOPPED));
-  counts.set_failed(count(v1::Trial::FAILED));
-  counts.set_cancelled(count(v1::Trial::CANCELLED));
+  counts.set_queued(Count(v1::Trial::QUEUED) + waiting_);
+  counts.set_running(Count(v1::Trial::RUNNING) - waiting_);
+  counts.set_succeeded(Count(v1::Trial::SUCCEEDED));
+  counts.set_stopped(Count(v1::Trial::STOPPED));
+  counts.set_failed(Count(v1::Trial::FAILED));
+  counts.set_cancelled(Count(v1::Trial::CANCELLED));
+  counts.set_infeasible(infeasible_);
+  counts.set_confirmations(confirmation_count_);
+  counts.set_unfinished_confirmations(
+      static_cast<int32_t>(confirmations(v1::Trial::QUEUED).size() +
+                           confirmations(v1::Trial::RUNNING).size()));
   counts.set_discarded(static_cast<int32_t>(discarded_));
   return view;
 }
@@ -117,7 +127,10 @@ v1::Study LiveStudy::View() const {
 v1::Trial LiveStudy::View(int64_t id) const {
   const LiveTrial& live = trial(id);
   v1::Trial view = live.record.trial();
-  if (!HasEnded(view)) objective_.Fill(live.measurements, view);
+  if (!HasEnded(view)) {
+    objective().Fill(live.measurements, view);
+    criteria_.Assess(view);
+  }
   if (live.record.run().is_waiting()) view.set_state(v1::Trial::QUEUED);
   return view;
 }
@@ -136,20 +149,17 @@ absl::StatusOr<Measurements> LiveStudy::LoadMeasurements(int64_t id) const {
 void LiveStudy::Apply(store::Change change) {
   NotifyChange();
   if (change.study) record_ = *std::move(change.study);
-  if (change.config) {
-    config_ = *std::move(change.config);
-    referee_.Reconfigure(spec());
-  }
   if (change.searcher_state)
     searcher_state_ = *std::move(change.searcher_state);
   for (auto& [id, record] : change.trials) Put(std::move(record));
+  if (change.config) Reconfigure(*std::move(change.config));
   for (const auto& [id, attempt, report] : change.reports) {
     LiveTrial& live = trials_[id - 1];
     if (attempt <= live.record.forgotten_attempts()) continue;
     live.measurements.Add(report, attempt);
     live.version = version_;
     if (live.record.run().told_to_stop() && report.channel() == v1::RPC &&
-        report.measurement().metrics().contains(objective_.metric())) {
+        report.measurement().metrics().contains(objective().metric())) {
       ++live.reports_after_verdict;
     }
   }
@@ -160,15 +170,43 @@ void LiveStudy::Apply(store::Change change) {
   }
 }
 
+void LiveStudy::Reconfigure(v1::StudyConfig config) {
+  for (const LiveTrial& live : trials_) Index(live, -1);
+  config_ = std::move(config);
+  space_ = SearchSpace(spec());
+  points_in_space_ = space_.CountPoints();
+  criteria_ = Criteria(spec());
+  referee_.Reconfigure(spec());
+  searcher_ran_out_ = false;
+  for (LiveTrial& live : trials_) {
+    v1::Trial& assessed = *live.record.mutable_trial();
+    const auto violations = assessed.violations();
+    const size_t outcomes = assessed.outcomes().size();
+    criteria_.Assess(assessed);
+    if (outcomes != assessed.outcomes().size() ||
+        !std::ranges::equal(violations, assessed.violations())) {
+      live.version = version_;
+    }
+    Locate(live);
+    Index(live, +1);
+  }
+  RankAll();
+}
+
+void LiveStudy::Locate(LiveTrial& live) const {
+  const ParamMap& params = live.record.trial().params();
+  // Without a search space, any parameters are at its one point.
+  auto point = space_.dimensions() == 0 ? absl::StatusOr<Point>(Point())
+                                        : space_.Encode(params);
+  live.is_inside = point.ok();
+  live.point = point.ok() ? *std::move(point) : space_.EncodeLoosely(params);
+}
+
 void LiveStudy::Put(TrialRecord record) {
   const int64_t id = record.trial().id();
-  if (id > std::ssize(trials_)) {
-    // Without a search space, any parameters are at its one point.
-    auto point = space_.dimensions() == 0
-                     ? absl::StatusOr<Point>(Point())
-                     : space_.Encode(record.trial().params());
+  const bool is_new = id > std::ssize(trials_);
+  if (is_new) {
     trials_.emplace_back();
-    if (point.ok()) trials_.back().point = *std::move(point);
   } else {
     Index(trial(id), -1);
   }
@@ -180,6 +218,9 @@ void LiveStudy::Put(TrialRecord record) {
   if (record.trial().discarded()) searcher_ran_out_ = false;
   live.record = std::move(record);
   live.version = version_;
+  criteria_.Assess(*live.record.mutable_trial());
+  // Parameters change only along with the config.
+  if (is_new) Locate(live);
   Index(live, +1);
   unobserved_.insert(id);
   if (IsLaunched(live.record)) {
@@ -187,12 +228,10 @@ void LiveStudy::Put(TrialRecord record) {
         std::max(last_launch_, ToTime(live.record.trial().start_time()));
   }
 
-  const v1::Trial& changed = live.record.trial();
-  if (id == best_id_) {
-    ChooseBest();
-  } else if (objective_.CanWin(changed) &&
-             (best() == nullptr || objective_.Beats(changed, *best()))) {
-    best_id_ = id;
+  if (standings_.Leads(id)) {
+    RankAll();
+  } else {
+    standings_.Offer(criteria_, live.record.trial());
   }
 }
 
@@ -203,17 +242,27 @@ void LiveStudy::Index(const LiveTrial& live, int direction) {
     return;
   }
   referee_.Count(live.record, direction);
-  if (live.record.run().is_waiting()) waiting_ += direction;
-  if (direction > 0) {
-    ids_by_state_[indexed.state()].insert(indexed.id());
-    if (IsLaunched(live.record)) launched_.insert(indexed.id());
-  } else {
-    ids_by_state_[indexed.state()].erase(indexed.id());
-    launched_.erase(indexed.id());
+  const auto file = [&](std::set<int64_t>& set) {
+    if (direction > 0) {
+      set.insert(indexed.id());
+    } else {
+      set.erase(indexed.id());
+    }
+  };
+  file(ids_by_state_[indexed.state()]);
+  if (IsLaunched(live.record)) file(launched_);
+  if (indexed.origin() == v1::Trial::CONFIRMATION) {
+    file(confirmations_by_state_[indexed.state()]);
+    confirmation_count_ += direction;
+    return;
   }
-  if (live.point && std::isfinite(points_in_space_)) {
+  if (live.record.run().is_waiting()) waiting_ += direction;
+  if (HasEnded(indexed) && !indexed.violations().empty()) {
+    infeasible_ += direction;
+  }
+  if (live.is_inside && std::isfinite(points_in_space_)) {
     // NaN, which marks an inactive parameter, cannot be ordered.
-    Point key = *live.point;
+    Point key = live.point;
     std::replace_if(
         key.begin(), key.end(),
         [](double coordinate) { return std::isnan(coordinate); },
@@ -222,14 +271,10 @@ void LiveStudy::Index(const LiveTrial& live, int direction) {
   }
 }
 
-void LiveStudy::ChooseBest() {
-  best_id_ = 0;
+void LiveStudy::RankAll() {
+  standings_.Clear();
   for (const LiveTrial& live : trials_) {
-    const v1::Trial& candidate = live.record.trial();
-    if (objective_.CanWin(candidate) &&
-        (best() == nullptr || objective_.Beats(candidate, *best()))) {
-      best_id_ = candidate.id();
-    }
+    standings_.Offer(criteria_, live.record.trial());
   }
 }
 

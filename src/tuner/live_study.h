@@ -18,19 +18,22 @@
 #include "kriger/v1/study.pb.h"
 #include "search/searcher.h"
 #include "store/store.h"
+#include "study/criteria.h"
 #include "study/life_cycle.h"
 #include "study/measurements.h"
 #include "study/objective.h"
 #include "study/search_space.h"
 #include "study/validation.h"
 #include "tuner/referee.h"
+#include "tuner/standings.h"
 
 namespace kriger::tuner {
 
 struct LiveTrial {
   TrialRecord record;
-  // Its place in the search space, unless it has none.
-  std::optional<Point> point;
+  // Its place in the search space, or outside it if that has been edited.
+  Point point;
+  bool is_inside = false;
   // Until it ends.
   Measurements measurements;
   // The study's version when this last changed.
@@ -70,12 +73,24 @@ class LiveStudy {
   const internal::StudyRecord& record() const { return record_; }
   const std::string& name() const { return record_.study().name(); }
   v1::Study::State state() const { return record_.study().state(); }
+  // Whether it had ended, and runs again for its confirmations alone.
+  bool is_confirming() const {
+    return record_.state_after_confirming() != v1::Study::STATE_UNSPECIFIED;
+  }
+  // Its state, were it not confirming.
+  v1::Study::State own_state() const {
+    return is_confirming() && state() == v1::Study::ACTIVE
+               ? record_.state_after_confirming()
+               : state();
+  }
   const v1::StudyConfig& config() const { return config_; }
   const v1::HyperparameterSpec& spec() const {
     return config_.hyperparameters();
   }
   const SearchSpace& space() const { return space_; }
-  const Objective& objective() const { return objective_; }
+  const Criteria& criteria() const { return criteria_; }
+  // The first, if there are several.
+  const Objective& objective() const { return criteria_.objectives().front(); }
   Referee& referee() { return referee_; }
   const Referee& referee() const { return referee_; }
   const std::string& searcher_state() const { return searcher_state_; }
@@ -90,14 +105,31 @@ class LiveStudy {
   const std::set<int64_t>& ids(v1::Trial::State state) const {
     return ids_by_state_.at(state);
   }
+  // The confirmations among those.
+  const std::set<int64_t>& confirmations(v1::Trial::State state) const {
+    return confirmations_by_state_.at(state);
+  }
+  // How many of those count against maxTrials.
+  int32_t Count(v1::Trial::State state) const;
+  // The queued trials that may start now.
+  const std::set<int64_t>& queue() const {
+    return is_confirming() ? confirmations(v1::Trial::QUEUED)
+                           : ids(v1::Trial::QUEUED);
+  }
   // The running trials that Kriger has launched.
   const std::set<int64_t>& launched() const { return launched_; }
   absl::Time last_launch() const { return last_launch_; }
   // Null while no trial can win.
-  const v1::Trial* best() const;
+  const v1::Trial* best() const { return standings_.best(); }
+  // The best trial, or with several objectives the Pareto set.
+  std::vector<const v1::Trial*> Leaders() const {
+    return standings_.Leaders(criteria_);
+  }
 
   // The trials that count against maxTrials, and how many more may.
-  int64_t CountedTrials() const { return std::ssize(trials_) - discarded_; }
+  int64_t CountedTrials() const {
+    return std::ssize(trials_) - discarded_ - confirmation_count_;
+  }
   int64_t RemainingTrials() const;
   bool IsSpaceUsedUp() const;
   // Whether the budget, the space and the stopping conditions allow one.
@@ -136,10 +168,12 @@ class LiveStudy {
   void NotifyChange();
 
  private:
+  void Reconfigure(v1::StudyConfig config);
   void Put(TrialRecord record);
+  void Locate(LiveTrial& trial) const;
   // Adds a trial to the indexes (+1), or takes it out (-1).
   void Index(const LiveTrial& trial, int direction);
-  void ChooseBest();
+  void RankAll();
 
   store::Store& store_;
   const int64_t key_;
@@ -152,15 +186,15 @@ class LiveStudy {
 
   internal::StudyRecord record_;
   v1::StudyConfig config_;
-  // A new revision may change the budget, but not these three.
-  const SearchSpace space_;
-  const Objective objective_;
-  const double points_in_space_;
+  SearchSpace space_;
+  Criteria criteria_;
+  double points_in_space_;
   Referee referee_;
   std::string searcher_state_;
 
   std::deque<LiveTrial> trials_;
   std::map<v1::Trial::State, std::set<int64_t>> ids_by_state_;
+  std::map<v1::Trial::State, std::set<int64_t>> confirmations_by_state_;
   std::set<int64_t> launched_;
   absl::Time last_launch_ = absl::InfinitePast();
   std::set<int64_t> unobserved_;
@@ -169,7 +203,9 @@ class LiveStudy {
   int64_t discarded_ = 0;
   // The launched trials that are still in an engine's queue.
   int32_t waiting_ = 0;
-  int64_t best_id_ = 0;
+  int32_t confirmation_count_ = 0;
+  int32_t infeasible_ = 0;
+  Standings standings_;
   int64_t version_ = 1;
   std::string waiting_for_;
   bool searcher_ran_out_ = false;

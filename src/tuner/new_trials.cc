@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "os/files.h"
 #include "study/free_params.h"
+#include "study/parameter_constraints.h"
 #include "tuner/plans.h"
 #include "tuner/results.h"
 #include "tuner/study_ending.h"
@@ -31,6 +32,10 @@ absl::StatusOr<ParamMap> CheckParams(const LiveStudy& study,
     return params;
   }
   ASSIGN_OR_RETURN(const Point point, space.Encode(params, missing));
+  // A result from elsewhere is history, whatever may be launched here.
+  if (missing == SearchSpace::Missing::kFill) {
+    RETURN_IF_ERROR(CheckAllowed(space, point));
+  }
   return space.Decode(point);
 }
 
@@ -152,6 +157,9 @@ absl::StatusOr<v1::Trial> Tuner::AddTrial(const v1::AddTrialRequest& request) {
     }
     RETURN_IF_ERROR(
         AddResult(id, request.result(), /*needs_objective=*/true, draft));
+    if (request.has_duration()) {
+      RETURN_IF_ERROR(SetDurationOf(id, request.duration(), draft));
+    }
     draft.EndTrial(id, {v1::Trial::SUCCEEDED});
   } else {
     ReactivateIfEndedByItself(draft);

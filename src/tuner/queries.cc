@@ -120,13 +120,4 @@ absl::StatusOr<v1::ListTrialsResponse> Tuner::ListTrials(
   return response;
 }
 
-absl::StatusOr<v1::ListBestTrialsResponse> Tuner::ListBestTrials(
-    const v1::ListBestTrialsRequest& request) {
-  ASSIGN_OR_RETURN(const Locked locked, LockStudy(request.parent()));
-  v1::ListBestTrialsResponse response;
-  if (const v1::Trial* best = locked.study->best())
-    *response.add_trials() = *best;
-  return response;
-}
-
 }  // namespace kriger::tuner

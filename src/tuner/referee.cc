@@ -47,9 +47,11 @@ void Referee::RenewRule() {
 
 void Referee::Count(const TrialRecord& record, int direction) {
   if (!has_rule() || !HasEnded(record.trial())) return;
+  decisions_.erase(record.trial().id());
+  // Reruns of the best would make the field look stronger than it is.
+  if (record.trial().origin() == v1::Trial::CONFIRMATION) return;
   tally_.Count(record, direction);
   if (direction > 0) {
-    decisions_.erase(record.trial().id());
     if (FateOf(record)) lessons_[record.end_order()] = &record;
   } else if (lessons_.erase(record.end_order()) > 0 &&
              record.end_order() <= taught_end_order_) {
@@ -77,12 +79,15 @@ void Referee::Teach() {
 }
 
 std::optional<v1::StoppingDecision> Referee::Judge(
-    const v1::Trial& trial, const stopping::RunningTrial& running) {
+    const v1::Trial& trial, const stopping::RunningTrial& running,
+    const Appeal& appeal) {
   Teach();
   std::optional<v1::StoppingDecision> decision = rule_->Judge(running);
   if (decision && decision->outcome() == v1::StoppingDecision::HOPELESS) {
-    if (auto reason = planned_length_->ReasonToSpare(
-            trial.params(), stopping::EndOf(running.curve))) {
+    std::optional<std::string> reason = planned_length_->ReasonToSpare(
+        trial.params(), stopping::EndOf(running.curve));
+    if (!reason) reason = appeal(*decision);
+    if (reason) {
       decision->set_outcome(v1::StoppingDecision::CONTINUE);
       decision->set_reason(*std::move(reason));
       decision->clear_forecast();

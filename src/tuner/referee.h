@@ -2,9 +2,11 @@
 #define KRIGER_TUNER_REFEREE_H_
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "kriger/internal/records.pb.h"
@@ -36,10 +38,15 @@ class Referee {
   // as it is, until it has been counted out.
   void Count(const internal::TrialRecord& record, int direction);
 
+  // A reason to spare a trial that the rule finds hopeless, if there is one.
+  using Appeal =
+      std::function<std::optional<std::string>(const v1::StoppingDecision&)>;
+
   // Only if there is a rule. Gives a decision to stop the trial, and remembers
   // some of those to let it continue.
   std::optional<v1::StoppingDecision> Judge(
-      const v1::Trial& trial, const stopping::RunningTrial& running);
+      const v1::Trial& trial, const stopping::RunningTrial& running,
+      const Appeal& appeal);
 
   // Those remembered for a trial that has not ended.
   std::vector<v1::StoppingDecision> Decisions(int64_t id) const;

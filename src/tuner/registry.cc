@@ -82,10 +82,12 @@ absl::StatusOr<std::set<std::string>> Registry::StudyFolders() {
 }
 
 absl::StatusOr<StudyPtr> Registry::Add(store::StoredStudy stored,
+                                       const internal::WarmStart& warm_start,
                                        const std::string& request_id) {
   store::Change change{.study = stored.record,
                        .config = stored.config,
                        .request_id = request_id};
+  if (!warm_start.studies().empty()) change.warm_start = warm_start;
   change.receipt.set_study_uid(stored.record.study().uid());
   change.receipt.set_study_name(stored.record.study().name());
   std::unique_lock lock(mutex_);

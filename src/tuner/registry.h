@@ -37,6 +37,7 @@ class Registry {
 
   // Stores a new study, whose name must be free.
   absl::StatusOr<StudyPtr> Add(store::StoredStudy stored,
+                               const internal::WarmStart& warm_start,
                                const std::string& request_id);
   absl::Status Remove(const LiveStudy& study, const std::string& request_id);
 

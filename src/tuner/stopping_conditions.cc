@@ -18,16 +18,20 @@ const v1::StudyStoppingConfig& ConditionsOf(const LiveStudy& study) {
   return study.spec().study_stopping_config();
 }
 
-// The end order of the best trial with a final value, or 0.
+// The end order of the best trial with a final value, or of the latest to join
+// the Pareto set; or else 0.
 int64_t BestEndOrder(const LiveStudy& study) {
-  const v1::Trial* best = study.best();
-  if (best == nullptr || !HasFinalValue(*best)) return 0;
-  return study.trial(best->id()).record.end_order();
+  int64_t latest = 0;
+  for (const v1::Trial* leader : study.Leaders()) {
+    if (!HasFinalValue(*leader)) continue;
+    latest = std::max(latest, study.trial(leader->id()).record.end_order());
+  }
+  return latest;
 }
 
 bool HasEnoughTrials(const LiveStudy& study) {
-  return study.CountedTrials() - std::ssize(study.ids(v1::Trial::QUEUED)) -
-             std::ssize(study.ids(v1::Trial::RUNNING)) >=
+  return study.CountedTrials() - study.Count(v1::Trial::QUEUED) -
+             study.Count(v1::Trial::RUNNING) >=
          ConditionsOf(study).min_num_trials();
 }
 
@@ -41,17 +45,17 @@ bool HasReachedTarget(const LiveStudy& study) {
 
 bool LacksProgress(const LiveStudy& study) {
   const int limit = ConditionsOf(study).max_num_trials_no_progress();
+  if (limit == 0) return false;
   const int64_t since =
       std::max(BestEndOrder(study), study.record().progress_waived_end_order());
-  if (limit == 0 || study.record().last_end_order() - since < limit) {
-    return false;
-  }
+  if (study.record().last_end_order() - since < limit) return false;
   // Only the trials that the study has really tried count against it.
   return std::ranges::count_if(study.trials(), [since](const LiveTrial& live) {
            const v1::Trial& trial = live.record.trial();
            return live.record.end_order() > since && !trial.discarded() &&
                   trial.state() != v1::Trial::CANCELLED &&
-                  trial.origin() != v1::Trial::ADDED;
+                  trial.origin() != v1::Trial::ADDED &&
+                  trial.origin() != v1::Trial::CONFIRMATION;
          }) >= limit;
 }
 
@@ -109,7 +113,7 @@ absl::Status SetMaxDuration(const google::protobuf::Duration& duration,
 }  // namespace
 
 absl::Time Deadline(const LiveStudy& study) {
-  if (study.state() != v1::Study::ACTIVE ||
+  if (study.own_state() != v1::Study::ACTIVE ||
       !ConditionsOf(study).has_max_duration()) {
     return absl::InfiniteFuture();
   }
@@ -150,9 +154,11 @@ std::string ConditionText(const LiveStudy& study,
           "no progress in ",
           CountOf(conditions.max_num_trials_no_progress(), "trial"),
           " (maxNumTrialsNoProgress)",
-          BestEndOrder(study) > 0 ? absl::StrCat(": trial ", study.best()->id(),
-                                                 " is still the best")
-                                  : "");
+          BestEndOrder(study) == 0 ? ""
+          : study.criteria().has_trade_off()
+              ? ": the Pareto set has not changed"
+              : absl::StrCat(": trial ", study.best()->id(),
+                             " is still the best"));
   }
 }
 
@@ -173,7 +179,7 @@ absl::StatusOr<bool> ReviewConditions(const v1::ResumeStudyRequest& request,
   const bool has_room = request.has_max_trials() ||
                         !study.ids(v1::Trial::QUEUED).empty() ||
                         (study.RemainingTrials() > 0 && !study.IsSpaceUsedUp());
-  if (study.state() != v1::Study::COMPLETED || !has_room ||
+  if (study.own_state() != v1::Study::COMPLETED || !has_room ||
       MetByResults(study) == v1::Study::STOPPING_CONDITION_UNSPECIFIED) {
     return request.has_max_duration();
   }

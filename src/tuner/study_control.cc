@@ -28,12 +28,7 @@ namespace {
 
 absl::Status SetBudget(int max_trials, Draft& draft) {
   const LiveStudy& study = draft.study();
-  if (max_trials < std::max<int64_t>(study.CountedTrials(), 1)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "maxTrials cannot be ", max_trials,
-        ": it is the total, at least 1, and ", study.config().name(),
-        " already has ", CountOf(study.CountedTrials(), "trial")));
-  }
+  RETURN_IF_ERROR(CheckNewBudget(study, max_trials, study.CountedTrials()));
   if (max_trials != study.spec().max_trials()) {
     draft.EditConfig().mutable_hyperparameters()->set_max_trials(max_trials);
   }
@@ -47,7 +42,9 @@ int RetryCrashes(bool job_changed, Draft& draft) {
   int count = 0;
   for (const int64_t id : draft.study().ids(v1::Trial::FAILED)) {
     const TrialRecord& record = draft.study().trial(id).record;
-    if (Crashed(record) && (job_changed || record.forgotten_attempts() == 0)) {
+    if (Crashed(record) &&
+        draft.study().space().Allows(draft.study().trial(id).point) &&
+        (job_changed || record.forgotten_attempts() == 0)) {
       Retry(draft.EditTrial(id));
       ++count;
     }
@@ -200,10 +197,12 @@ absl::StatusOr<v1::ResumeStudyResponse> Tuner::ResumeStudy(
     }
     ASSIGN_OR_RETURN(const bool is_let_off,
                      ReviewConditions(request, draft, response));
-    const bool may_have_work = study.state() != v1::Study::COMPLETED ||
-                               is_let_off || study.HasTrialsToGive() ||
-                               request.has_max_trials();
-    if (study.state() != v1::Study::ACTIVE && may_have_work) Reactivate(draft);
+    const bool may_have_work =
+        study.own_state() != v1::Study::COMPLETED || study.is_confirming() ||
+        is_let_off || study.HasTrialsToGive() || request.has_max_trials();
+    if (study.own_state() != v1::Study::ACTIVE && may_have_work) {
+      Reactivate(draft);
+    }
     draft.KeepReceipt(request.request_id());
     RETURN_IF_ERROR(Commit(locked.study, draft));
   }

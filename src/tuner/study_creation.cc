@@ -21,6 +21,7 @@
 #include "tuner/output_folders.h"
 #include "tuner/study_files.h"
 #include "tuner/tuner.h"
+#include "tuner/warm_start.h"
 
 namespace kriger::tuner {
 namespace {
@@ -37,7 +38,11 @@ bool HaveSameProblem(const v1::HyperparameterSpec& a,
     std::ranges::sort(params);
     return params;
   };
+  const auto same_objective = [](const auto& one, const auto& other) {
+    return one.metric_id() == other.metric_id() && one.goal() == other.goal();
+  };
   return a.goal() == b.goal() &&
+         std::ranges::equal(a.metrics(), b.metrics(), same_objective) &&
          a.hyperparameter_metric_tag() == b.hyperparameter_metric_tag() &&
          sorted_params(a) == sorted_params(b);
 }
@@ -79,6 +84,7 @@ struct Tuner::Submission {
   // Before any suffix; empty if the study has none of its own.
   std::string wanted_name;
   std::vector<std::string> warnings;
+  internal::WarmStart warm_start;
   // As it would be suggested and launched.
   TrialRecord first_trial;
   // The study to return instead of a new one.
@@ -105,9 +111,13 @@ absl::StatusOr<Tuner::Submission> Tuner::Check(const Request& request) {
   }
   RETURN_IF_ERROR(ChooseName(request, submission));
   if (submission.existing != nullptr) return submission;
+  ASSIGN_OR_RETURN(submission.warm_start,
+                   GatherWarmStart(config.hyperparameters(), {}, *registry_,
+                                   submission.warnings));
   // This also refuses a study whose model cannot be loaded.
-  ASSIGN_OR_RETURN(const ParamMap params,
-                   FirstSuggestion(config.hyperparameters()));
+  ASSIGN_OR_RETURN(
+      const ParamMap params,
+      FirstSuggestion(config.hyperparameters(), submission.warm_start));
   submission.first_trial =
       NewTrial(NewStudy(config), config.hyperparameters().seed(), 1, params,
                v1::Trial::SUGGESTED, absl::Now());
@@ -131,7 +141,7 @@ absl::Status Tuner::CheckJob(const v1::Submitter& sender,
   ASSIGN_OR_RETURN(submission.output,
                    OutputSite::Survey(home_, submitter, config.job()));
   ASSIGN_OR_RETURN(submission.staged, planner_->Stage(submitter, config.job()));
-  submission.warnings = submitter.warnings;
+  Append(submitter.warnings, submission.warnings);
 
   Launcher::Job job{.config = config,
                     .environment = submission.environment,
@@ -226,7 +236,7 @@ absl::StatusOr<StudyPtr> Tuner::StoreStudy(Submission& submission,
   store::StoredStudy stored{.config = submission.config};
   v1::Study& study = *stored.record.mutable_study() = NewStudy(stored.config);
   if (!HasCommand(stored.config)) {
-    return registry_->Add(std::move(stored), request_id);
+    return registry_->Add(std::move(stored), submission.warm_start, request_id);
   }
   ASSIGN_OR_RETURN(
       const auto warnings,
@@ -244,8 +254,9 @@ absl::StatusOr<StudyPtr> Tuner::StoreStudy(Submission& submission,
   RETURN_IF_ERROR(submission.staged->Keep(files));
   stored.record.set_plan_id(submission.staged->id());
   ShowPlan(submission.staged->plan(), stored.config.job(), study);
-  ASSIGN_OR_RETURN(StudyPtr added,
-                   registry_->Add(std::move(stored), request_id));
+  ASSIGN_OR_RETURN(
+      StudyPtr added,
+      registry_->Add(std::move(stored), submission.warm_start, request_id));
   std::move(undo).Cancel();
   return added;
 }

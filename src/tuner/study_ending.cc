@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -9,6 +10,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/log.h"
+#include "study/parameter_constraints.h"
 #include "tuner/stopping_conditions.h"
 
 namespace kriger::tuner {
@@ -22,7 +24,9 @@ std::vector<const TrialRecord*> RecentFailures(const LiveStudy& study) {
   std::vector<const TrialRecord*> failures;
   for (const int64_t id : study.ids(v1::Trial::FAILED)) {
     const TrialRecord& record = study.trial(id).record;
-    if (record.end_order() > study.record().forgiven_end_order()) {
+    const v1::Trial::Origin origin = record.trial().origin();
+    if (record.end_order() > study.record().forgiven_end_order() &&
+        origin != v1::Trial::CONFIRMATION && origin != v1::Trial::ADDED) {
       failures.push_back(&record);
     }
   }
@@ -49,11 +53,25 @@ std::optional<std::string> ReasonToFail(const LiveStudy& study) {
                       Example(*failures.back()));
 }
 
+void ForgetConfirming(internal::StudyRecord& record) {
+  record.clear_state_after_confirming();
+  record.clear_reason_after_confirming();
+}
+
 void End(v1::Study::State state, const std::string& reason, Draft& draft) {
   v1::Study& study = *draft.EditStudy().mutable_study();
   study.set_state(state);
   study.set_reason(reason);
-  SetTime(draft.now(), study.mutable_end_time());
+  if (draft.study().is_confirming()) {
+    ForgetConfirming(draft.EditStudy());
+  } else {
+    SetTime(draft.now(), study.mutable_end_time());
+  }
+}
+
+void EndConfirming(Draft& draft) {
+  const internal::StudyRecord& record = draft.study().record();
+  End(record.state_after_confirming(), record.reason_after_confirming(), draft);
 }
 
 void NoteCondition(Draft& draft) {
@@ -63,7 +81,10 @@ void NoteCondition(Draft& draft) {
 
 void Complete(Draft& draft) {
   const LiveStudy& study = draft.study();
-  const auto& failed = study.ids(v1::Trial::FAILED);
+  std::set<int64_t> failed = study.ids(v1::Trial::FAILED);
+  std::erase_if(failed, [&study](int64_t id) {
+    return study.trial(id).record.trial().origin() == v1::Trial::ADDED;
+  });
   if (study.has_command() && !failed.empty() && !HasAnyResult(study)) {
     End(v1::Study::FAILED,
         "no trial succeeded" + Example(study.trial(*failed.rbegin()).record),
@@ -76,13 +97,26 @@ void Complete(Draft& draft) {
 
 }  // namespace
 
+absl::Status CancelForbidden(LiveStudy& study) {
+  if (!study.space().is_constrained()) return absl::OkStatus();
+  Draft draft(study);
+  for (const int64_t id : study.ids(v1::Trial::QUEUED)) {
+    const LiveTrial& trial = study.trial(id);
+    if (!HasCountedAttempt(trial.record)) continue;
+    const absl::Status allowed = CheckAllowed(study.space(), trial.point);
+    if (allowed.ok()) continue;
+    draft.EndTrial(id, {v1::Trial::CANCELLED, std::string(allowed.message())});
+  }
+  return draft.Commit(Durability::kSurvivesKill);
+}
+
 bool HasAnyResult(const LiveStudy& study) {
   // A result from elsewhere says nothing about the script.
   const auto ran_here = [&study](int64_t id) {
     return study.trial(id).record.trial().origin() != v1::Trial::ADDED;
   };
   return std::ranges::any_of(study.ids(v1::Trial::SUCCEEDED), ran_here) ||
-         !study.ids(v1::Trial::STOPPED).empty();
+         std::ranges::any_of(study.ids(v1::Trial::STOPPED), ran_here);
 }
 
 bool SuspectsScript(const LiveStudy& study) {
@@ -118,18 +152,27 @@ std::string UsedUpReason(const LiveStudy& study) {
                         CountOf(study.spec().max_trials(), "trial"),
                         " is used up");
   }
+  if (study.space().is_constrained()) {
+    return "the search space is used up: every point that parameterConstraints "
+           "allows has been tried";
+  }
   return study.space().dimensions() == 0
              ? "there is no search space, and no run is queued"
              : "the search space is used up: every point has been tried";
 }
 
 absl::Status Settle(LiveStudy& study) {
+  RETURN_IF_ERROR(CancelForbidden(study));
   if (study.state() == v1::Study::ACTIVE) {
     Draft draft(study);
-    if (const auto reason = ReasonToFail(study)) {
+    const bool is_idle =
+        study.ids(v1::Trial::RUNNING).empty() && !study.HasTrialsToGive();
+    if (study.is_confirming()) {
+      if (!is_idle) return absl::OkStatus();
+      EndConfirming(draft);
+    } else if (const auto reason = ReasonToFail(study)) {
       BeginStop(v1::Study::FAILED, *reason, draft);
-    } else if (study.ids(v1::Trial::RUNNING).empty() &&
-               !study.HasTrialsToGive()) {
+    } else if (is_idle) {
       Complete(draft);
     } else if (MustEndNow(study)) {
       BeginStop(v1::Study::COMPLETED, UsedUpReason(study), draft);
@@ -144,8 +187,12 @@ absl::Status Settle(LiveStudy& study) {
   if (study.state() == v1::Study::STOPPING) {
     if (!study.launched().empty()) return absl::OkStatus();
     Draft draft(study);
-    End(study.record().state_after_stop(), study.record().study().reason(),
-        draft);
+    const v1::Study::State next = study.record().state_after_stop();
+    if (study.is_confirming() && next == v1::Study::STOPPED) {
+      EndConfirming(draft);
+    } else {
+      End(next, study.record().study().reason(), draft);
+    }
     RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesKill));
   }
   os::Log(absl::StrCat(study.name(), " is ",
@@ -181,6 +228,7 @@ void BeginStop(v1::Study::State final_state, const std::string& reason,
 void Reactivate(Draft& draft) {
   RestartClock(draft);
   internal::StudyRecord& record = draft.EditStudy();
+  ForgetConfirming(record);
   record.set_forgiven_end_order(record.last_end_order());
   record.mutable_study()->set_state(v1::Study::ACTIVE);
   record.mutable_study()->clear_reason();
@@ -189,11 +237,29 @@ void Reactivate(Draft& draft) {
   record.set_reactivations(record.reactivations() + 1);
 }
 
+void BeginConfirming(Draft& draft) {
+  if (!HasEnded(draft.study().record().study())) return;
+  internal::StudyRecord& record = draft.EditStudy();
+  record.set_state_after_confirming(record.study().state());
+  record.set_reason_after_confirming(record.study().reason());
+  record.mutable_study()->set_state(v1::Study::ACTIVE);
+  record.mutable_study()->clear_reason();
+  record.set_reactivations(record.reactivations() + 1);
+}
+
 void ReactivateIfEndedByItself(Draft& draft) {
-  const v1::Study::State state = draft.study().state();
+  const v1::Study::State state = draft.study().own_state();
   if (state == v1::Study::COMPLETED || state == v1::Study::FAILED) {
     Reactivate(draft);
   }
+}
+
+absl::Status CheckNewBudget(const LiveStudy& study, int max_trials,
+                            int64_t counted) {
+  if (max_trials >= std::max<int64_t>(counted, 1)) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrCat(
+      "maxTrials cannot be ", max_trials, ": it is the total, at least 1, and ",
+      study.config().name(), " already has ", CountOf(counted, "trial")));
 }
 
 absl::Status CheckBudget(const LiveStudy& study, int64_t more_trials) {

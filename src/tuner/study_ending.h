@@ -16,6 +16,10 @@ namespace kriger::tuner {
 // have failed or its time is up, and to its end when none is left to wait for.
 absl::Status Settle(LiveStudy& study);
 
+// Cancels the trials that are back in the queue, but break a constraint that
+// was added while they ran.
+absl::Status CancelForbidden(LiveStudy& study);
+
 // Whether so many of the job's first trials have crashed that no more should
 // start until a running one has shown that the script can work.
 bool SuspectsScript(const LiveStudy& study);
@@ -34,11 +38,18 @@ void BeginStop(v1::Study::State final_state, const std::string& reason,
 // Makes the study ACTIVE, with a clean slate of failures.
 void Reactivate(Draft& draft);
 
+// Makes an ended study ACTIVE until its confirmations have run. It makes no
+// other trial meanwhile, and then ends as it had.
+void BeginConfirming(Draft& draft);
+
 // New work restarts a study that had ended by itself. One that the user has
 // stopped waits for the user.
 void ReactivateIfEndedByItself(Draft& draft);
 
 absl::Status CheckBudget(const LiveStudy& study, int64_t more_trials);
+// Whether maxTrials can be set so, with `counted` trials against it.
+absl::Status CheckNewBudget(const LiveStudy& study, int max_trials,
+                            int64_t counted);
 
 }  // namespace kriger::tuner
 

@@ -6,6 +6,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "study/parameter_constraints.h"
 #include "tuner/study_ending.h"
 #include "tuner/tuner.h"
 
@@ -35,7 +36,12 @@ absl::Status RetryAll(const std::vector<int64_t>& ids, Draft& draft) {
   for (const int64_t id : ids) {
     const v1::Trial& trial = study.trial(id).record.trial();
     RETURN_IF_ERROR(CheckNotRunning(trial));
-    if (trial.discarded()) ++brought_back;
+    RETURN_IF_ERROR(
+        job::About(absl::StrCat("trial ", id),
+                   CheckAllowed(study.space(), study.trial(id).point)));
+    if (trial.discarded() && trial.origin() != v1::Trial::CONFIRMATION) {
+      ++brought_back;
+    }
     if (HasEnded(trial)) Retry(draft.EditTrial(id));
   }
   if (!ids.empty()) ReactivateIfEndedByItself(draft);
@@ -86,10 +92,16 @@ absl::StatusOr<v1::RetryTrialsResponse> Tuner::RetryTrials(
                    FindEarlierCall(study, request.request_id()));
   if (earlier) return Describe<v1::RetryTrialsResponse>(study, *earlier);
 
+  std::set<int64_t> failed;
+  if (request.failed()) failed = study.ids(v1::Trial::FAILED);
+  // What failed elsewhere, or has been ruled out since, is not worth a run.
+  std::erase_if(failed, [&study](int64_t id) {
+    const LiveTrial& trial = study.trial(id);
+    return trial.record.trial().origin() == v1::Trial::ADDED ||
+           !study.space().Allows(trial.point);
+  });
   ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
-                   ExistingIds(study, request.trial_ids(),
-                               request.failed() ? study.ids(v1::Trial::FAILED)
-                                                : std::set<int64_t>()));
+                   ExistingIds(study, request.trial_ids(), failed));
   Draft draft(study);
   RETURN_IF_ERROR(RetryAll(ids, draft));
   draft.KeepReceipt(request.request_id(), ids);
@@ -112,7 +124,7 @@ absl::StatusOr<v1::DiscardTrialsResponse> Tuner::DiscardTrials(
       draft.EndTrial(id, {v1::Trial::CANCELLED, "discarded"});
     draft.EditTrial(id).mutable_trial()->set_discarded(true);
     // Clients may ask for the freed trials; a job spends them only on `resume`.
-    if (!study.has_command() && study.state() == v1::Study::COMPLETED) {
+    if (!study.has_command() && study.own_state() == v1::Study::COMPLETED) {
       Reactivate(draft);
     }
   }

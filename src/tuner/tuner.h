@@ -26,7 +26,17 @@
 #include "tuner/scheduler.h"
 #include "tuner/stream.h"
 
+// Few files need dashboard.proto.
+namespace kriger::v1 {
+class BatchGetTrialsRequest;
+class BatchGetTrialsResponse;
+class TabulateTrialsRequest;
+class TabulateTrialsResponse;
+}  // namespace kriger::v1
+
 namespace kriger::tuner {
+
+class AnalysisCache;
 
 // The service without its transport: service.proto describes each call.
 // Thread-safe. Each group of calls below is defined in the file that it names.
@@ -61,6 +71,14 @@ class Tuner {
       const v1::ResumeStudyRequest& request);
   absl::Status DeleteStudy(const v1::DeleteStudyRequest& request);
 
+  // study_update.cc. The request holds a whole `config`, as for CreateStudy.
+  absl::StatusOr<v1::UpdateStudyResponse> UpdateStudy(
+      const v1::UpdateStudyRequest& request);
+
+  // imports.cc
+  absl::StatusOr<v1::ImportTrialsResponse> ImportTrials(
+      const v1::ImportTrialsRequest& request);
+
   // new_trials.cc
   absl::StatusOr<v1::Trial> AddTrial(const v1::AddTrialRequest& request);
   absl::StatusOr<v1::EnqueueTrialsResponse> EnqueueTrials(
@@ -91,14 +109,36 @@ class Tuner {
   absl::StatusOr<v1::Trial> GetTrial(const v1::GetTrialRequest& request);
   absl::StatusOr<v1::ListTrialsResponse> ListTrials(
       const v1::ListTrialsRequest& request);
+
+  // best_trials.cc
   absl::StatusOr<v1::ListBestTrialsResponse> ListBestTrials(
       const v1::ListBestTrialsRequest& request);
+  absl::StatusOr<v1::ConfirmTrialsResponse> ConfirmTrials(
+      const v1::ConfirmTrialsRequest& request);
+  absl::StatusOr<v1::ListConfirmationsResponse> ListConfirmations(
+      const v1::ListConfirmationsRequest& request);
+
+  // insights.cc
+  absl::StatusOr<v1::Explanation> ExplainStudy(
+      const v1::ExplainStudyRequest& request);
+  absl::StatusOr<v1::PredictSlicesResponse> PredictSlices(
+      const v1::PredictSlicesRequest& request);
+  absl::StatusOr<v1::PredictContourResponse> PredictContour(
+      const v1::PredictContourRequest& request);
 
   // streams.cc
   absl::Status WatchStudy(const v1::WatchStudyRequest& request,
                           const Stream<v1::WatchStudyResponse>& stream);
   absl::Status StreamLogs(const v1::StreamLogsRequest& request,
                           const Stream<v1::StreamLogsResponse>& stream);
+
+  // trial_table.cc
+  absl::StatusOr<v1::TabulateTrialsResponse> TabulateTrials(
+      const v1::TabulateTrialsRequest& request);
+
+  // trial_batch.cc
+  absl::StatusOr<v1::BatchGetTrialsResponse> BatchGetTrials(
+      const v1::BatchGetTrialsRequest& request);
 
   // artifacts.cc
   absl::StatusOr<v1::ListArtifactsResponse> ListArtifacts(
@@ -134,6 +174,10 @@ class Tuner {
   absl::Status CheckNotInterrupted() const;
   absl::Status StopAndAwait(Locked& locked);
 
+  // If noise is evident, gives each trial its estimate and adds a note. The
+  // study's lock must not be held.
+  void AddEstimates(LiveStudy& study, v1::ListBestTrialsResponse& response);
+
   absl::StatusOr<Submission> Check(const v1::CreateStudyRequest& request);
   absl::Status CheckJob(const v1::Submitter& sender, Submission& submission);
   absl::Status ChooseName(const v1::CreateStudyRequest& request,
@@ -159,6 +203,7 @@ class Tuner {
   std::unique_ptr<Launcher> launcher_;
   std::unique_ptr<Scheduler> scheduler_;
   ReportQueue reports_;
+  std::shared_ptr<AnalysisCache> analyses_;
   // Held from choosing a study's name until the study has it.
   std::mutex naming_mutex_;
   std::atomic<bool> interrupted_ = false;
