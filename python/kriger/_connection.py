@@ -26,6 +26,7 @@ _UNBOUNDED_METHODS = frozenset(
         "CreateStudy",
         "ResumeStudy",
         "EnqueueTrials",
+        "ImportTrials",
     }
 )
 # gRPC gives up connecting after 20 seconds, so a longer try was being served.

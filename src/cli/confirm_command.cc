@@ -77,7 +77,7 @@ Outcome Interrupt(const Session& session) {
     return ExitCode::kInterrupted;
   }
   Note("Stopping the reruns. Carry on with: " +
-       CommandFor("resume", session.study));
+       CommandFor("confirm", session.study));
   v1::StopStudyRequest request;
   request.set_name(session.study.name());
   const auto stopped = session.connection->Call(client::kStopStudy, request);

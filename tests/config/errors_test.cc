@@ -150,15 +150,8 @@ TEST(Errors, OfValues) {
 }
 
 TEST(Errors, WhatIsNotSupportedYetIsRefusedByName) {
-  std::vector<Case> cases = {
-      {"algorithm: POPULATION_BASED_TRAINING",
-       "'POPULATION_BASED_TRAINING' is not supported yet"}};
-  for (const std::string key :
-       {"metrics", "metricConstraints", "parameterConstraints", "warmStart",
-        "resumePreviousJobId"}) {
-    cases.push_back({key + ": a", key + " is not supported yet; "});
-  }
-  ExpectErrors(cases);
+  ExpectErrors({{"algorithm: POPULATION_BASED_TRAINING",
+                 "'POPULATION_BASED_TRAINING' is not supported yet"}});
 }
 
 }  // namespace

@@ -24,6 +24,7 @@ def test_every_example_is_tested_and_listed():
     names = {path.name for path in (ROOT / "configs").iterdir() if path.is_dir()}
     # tests/platforms runs the platforms' examples, and tests/executor `anywhere`.
     names_here = {"ask-tell", "digits", "distributed", "pytorch-regression"}
+    names_here.add("trade-offs")
     platforms = {"ai-platform", "oci", "pai", "ubiops", "vertex"}
     assert names == names_here | platforms | {"anywhere"}
     index = (ROOT / "configs" / "README.md").read_text()
@@ -47,6 +48,21 @@ def test_ask_tell(kriger):
     assert best["objective"] > 0.96
     assert lines[-1].startswith(f"best: Trial(id={best['id']},")
     assert kriger.run(["python", "tune.py"]).stdout.splitlines() == lines[-1:]
+
+
+def test_trade_offs(kriger):
+    copy_example(kriger, "trade-offs")
+    for name in ("pareto", "limited", "timed", "warm"):
+        kriger("run", f"{name}.yaml", "--max-trial-count=3")
+    kriger(
+        "update", "pareto", "--set=maxTrials=60", "--set=params.frequency.maxValue=40"
+    )
+    kriger("stop", "pareto")
+    kriger("import", "past.csv", "--study", "pareto")
+    counts = {study["name"]: study["counts"] for study in kriger.json("studies")}
+    assert [count["failed"] for count in counts.values()] == [0] * 4
+    assert counts["pareto"]["succeeded"] > 10
+    assert kriger.json("best", "warm")["objective"] > 0.8
 
 
 def test_pytorch_regression_gets_its_flags(kriger):

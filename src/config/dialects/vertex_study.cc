@@ -290,7 +290,7 @@ void TranslateVertexStudy(VendorBlock& file, Translation& translation) {
   translation.Put("hyperparameters.maxFailedTrials",
                   file.Take("maxFailedTrialCount"));
   study.Ignore({"observationNoise"});
-  study.Refuse("transferLearningConfig", "remove it");
+  study.Refuse("transferLearningConfig", "use warmStart");
 }
 
 }  // namespace kriger::config
