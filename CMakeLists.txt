@@ -11,7 +11,7 @@ include(cmake/Modules.cmake)
 
 add_subdirectory(proto)
 foreach(module IN ITEMS base os gp study search stopping config store job
-                        supervisor executor tuner server client worker cli)
+                        supervisor executor tuner dashboard server client worker cli)
   add_subdirectory(src/${module})
 endforeach()
 

@@ -1,4 +1,4 @@
-kriger_module(cli USES base os study config client server worker
+kriger_module(cli USES base os study config client dashboard server worker
               LIBRARIES CLI11::CLI11 EXCLUDE main.cc)
 # Optimizing CLI11's templates would double the time to compile them.
 set_source_files_properties(command_line.cc PROPERTIES COMPILE_OPTIONS -O0)

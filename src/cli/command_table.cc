@@ -216,6 +216,33 @@ std::vector<Command> QueryCommands() {
        .examples = {"kriger watch digits"},
        .operands = {kStudy},
        .run = Watch},
+      {.name = "dashboard",
+       .group = kHeading,
+       .summary = "Print a link to the live dashboard, and open it",
+       .details = "The link carries the token, with which anyone can run "
+                  "commands as you.\n"
+                  "The server keeps the page at that address, also after a "
+                  "restart.",
+       .examples = {"kriger dashboard", "kriger dashboard digits",
+                    "kriger dashboard --allow-host hub.example.com"},
+       .operands = {{"STUDY", "The study to show first", Times::kAtMostOnce}},
+       .flags = {{"--listen", "HOST:PORT",
+                  "By default 127.0.0.1:7780, or else a free port"},
+                 {"--insecure", nullptr,
+                  "Allow --listen beyond loopback, unencrypted"},
+                 {"--allow-host", "NAME",
+                  "A further name for it, as a proxy's; repeatable"},
+                 {"--no-open", nullptr, "Open no browser"},
+                 {"--close", nullptr, "Stop serving the dashboard"}},
+       .run = Dashboard},
+      {.name = "export",
+       .group = kHeading,
+       .summary = "Write a study to a file",
+       .examples = {"kriger export digits --html digits.html"},
+       .operands = {kStudy},
+       .flags = {{"--html", "FILE",
+                  "Its page of the dashboard, as one file; - prints it"}},
+       .run = Export},
   };
 }
 

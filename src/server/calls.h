@@ -43,10 +43,11 @@ template <typename RequestType, typename Writer>
 class Call;
 
 // A call with one response.
-template <typename RequestType, typename Response>
-class Call<RequestType, grpc::ServerAsyncResponseWriter<Response>> {
+template <typename RequestType, typename ResponseType>
+class Call<RequestType, grpc::ServerAsyncResponseWriter<ResponseType>> {
  public:
   using Request = RequestType;
+  using Response = ResponseType;
   using Writer = grpc::ServerAsyncResponseWriter<Response>;
 
   static void Await(const Method<Call>& method) {
@@ -90,10 +91,11 @@ class Call<RequestType, grpc::ServerAsyncResponseWriter<Response>> {
 };
 
 // A call with a stream of them.
-template <typename RequestType, typename Response>
-class Call<RequestType, grpc::ServerAsyncWriter<Response>> {
+template <typename RequestType, typename ResponseType>
+class Call<RequestType, grpc::ServerAsyncWriter<ResponseType>> {
  public:
   using Request = RequestType;
+  using Response = ResponseType;
   using Writer = grpc::ServerAsyncWriter<Response>;
 
   static void Await(const Method<Call>& method) {

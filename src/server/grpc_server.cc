@@ -21,14 +21,17 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "kriger/internal/workers.grpc.pb.h"
+#include "kriger/v1/dashboard.grpc.pb.h"
 #include "kriger/v1/service.grpc.pb.h"
 #include "kriger/version.h"
 #include "os/environment.h"
 #include "os/socket_path.h"
 #include "server/access.h"
+#include "server/call_table.h"
 #include "server/call_threads.h"
 #include "server/calls.h"
 #include "server/config_files.h"
+#include "server/dashboard.h"
 
 namespace kriger::server {
 namespace {
@@ -67,7 +70,8 @@ absl::Status RefuseTrial() {
       "a trial's token can only report that trial's metrics");
 }
 
-// Checks each call's caller, and hands the call to the tuner.
+// Checks each call's caller, and hands the call to the tuner. The handler of a
+// public call also serves it over HTTP.
 class Service {
  public:
   Service(GrpcServer::Options options, Tuner& tuner, Lifetime& lifetime)
@@ -81,8 +85,11 @@ class Service {
 
   void Register(grpc::ServerBuilder& builder) {
     builder.RegisterService(&stubs_);
+    builder.RegisterService(&dashboard_stubs_);
     builder.RegisterService(&worker_stubs_);
   }
+
+  Dashboard& dashboard() { return dashboard_; }
 
   // Begins to take calls, once the server has been built.
   void Start(CallThreads& threads) {
@@ -138,10 +145,19 @@ class Service {
     ServeOwner(&WorkerStubs::RequestRelay, [this](auto& call) {
       call.Finish(tuner_.workers().Relay(call.request()));
     });
+    Forward(&DashboardStubs::RequestTabulateTrials, &Tuner::TabulateTrials);
+    Forward(&DashboardStubs::RequestBatchGetTrials, &Tuner::BatchGetTrials);
+    ServeOwner(&DashboardStubs::RequestCloseDashboard, [this](auto& call) {
+      call.Finish(AsResult(dashboard_.Close()));
+    });
+    ServeOwner(&DashboardStubs::RequestOpenDashboard, [this](auto& call) {
+      call.Finish(dashboard_.Open(call.request()));
+    });
   }
 
  private:
   using Stubs = v1::Tuner::AsyncService;
+  using DashboardStubs = v1::Dashboard::AsyncService;
   using WorkerStubs = internal::Workers::AsyncService;
 
   // The stubs that derive from `Base`.
@@ -149,6 +165,8 @@ class Service {
   Base& StubsWith() {
     if constexpr (std::is_base_of_v<Base, Stubs>) {
       return stubs_;
+    } else if constexpr (std::is_base_of_v<Base, DashboardStubs>) {
+      return dashboard_stubs_;
     } else {
       return worker_stubs_;
     }
@@ -173,6 +191,7 @@ class Service {
                                        grpc::ServerCompletionQueue*, void*),
                    Handler handle) {
     using ThisCall = Call<Request, Writer>;
+    table_.Add<Request, typename ThisCall::Response>(handle);
     const auto method = std::make_shared<Method<ThisCall>>(Method<ThisCall>{
         .threads = *threads_,
         .await =
@@ -240,9 +259,12 @@ class Service {
   Lifetime& lifetime_;
   v1::ServerInfo info_;
   Stubs stubs_;
+  DashboardStubs dashboard_stubs_;
   WorkerStubs worker_stubs_;
   CallThreads* threads_ = nullptr;
   std::vector<std::shared_ptr<void>> methods_;
+  CallTable table_;
+  Dashboard dashboard_{options_.home, options_.token, table_, lifetime_};
 };
 
 class RunningServer final : public GrpcServer {
@@ -258,6 +280,7 @@ class RunningServer final : public GrpcServer {
     if (server_ == nullptr) return;
     tuner_.Interrupt();
     lifetime_.AwaitCalls(kTimeToFinishCalls);
+    service_.dashboard().ShutDown();
     server_->Shutdown(std::chrono::system_clock::now() + kTimeToSendAnswers);
     // They make requests of the server until their last call has ended.
     threads_->AwaitUnused();
@@ -295,6 +318,7 @@ class RunningServer final : public GrpcServer {
                              "machine's"));
     }
     service_.Start(*threads_);
+    service_.dashboard().Start();
     if (!options.listen.empty()) {
       tcp_address_ = absl::StrCat(
           options.listen.substr(0, options.listen.rfind(':') + 1), port);

@@ -61,7 +61,7 @@ std::string Lifetime::AwaitEnd(absl::Duration idle_exit,
           left == absl::InfiniteDuration() ? nullptr : &timeout, nullptr);
     if (events[0].revents != 0) return "on a signal";
     if (events[1].revents != 0) return "on request";
-    if (calls_ > 0 || has_work())
+    if (calls_ > 0 || absl::GetCurrentTimeNanos() < stay_nanos_ || has_work())
       last_busy_nanos_ = absl::GetCurrentTimeNanos();
     left = absl::FromUnixNanos(last_busy_nanos_) + idle_exit - absl::Now();
     if (left <= absl::ZeroDuration()) return "with nothing to do";

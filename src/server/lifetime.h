@@ -32,6 +32,8 @@ class Lifetime {
   };
 
   void RequestEnd();
+  // Idleness does not end the server before `time`, which replaces the last.
+  void StayUntil(absl::Time time) { stay_nanos_ = absl::ToUnixNanos(time); }
   // Returns when no call is under way, or after `timeout`.
   void AwaitCalls(absl::Duration timeout) const;
 
@@ -47,6 +49,7 @@ class Lifetime {
   os::Descriptor requests_;
   std::atomic<int> calls_ = 0;
   std::atomic<int64_t> last_busy_nanos_ = 0;
+  std::atomic<int64_t> stay_nanos_ = 0;
 };
 
 }  // namespace kriger::server

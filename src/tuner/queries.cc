@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
@@ -92,11 +93,14 @@ absl::StatusOr<v1::ListStudiesResponse> Tuner::ListStudies(
 absl::StatusOr<v1::Trial> Tuner::GetTrial(const v1::GetTrialRequest& request) {
   ASSIGN_OR_RETURN(const Locked locked, LockTrial(request.name()));
   v1::Trial trial = locked.study->View(locked.trial_id);
-  ASSIGN_OR_RETURN(const Measurements measurements,
-                   locked.study->LoadMeasurements(locked.trial_id));
-  for (v1::Curve& curve : measurements.Curves()) {
-    *trial.add_curves() = std::move(curve);
+  std::vector<v1::Curve> curves =
+      locked.study->trial(locked.trial_id).measurements.Curves();
+  if (HasEnded(trial)) {
+    ASSIGN_OR_RETURN(const Measurements stored,
+                     locked.study->LoadMeasurements(locked.trial_id));
+    curves = stored.Curves();
   }
+  for (v1::Curve& curve : curves) *trial.add_curves() = std::move(curve);
   *trial.mutable_decisions() = locked.record().decisions();
   for (auto& decision : locked.study->referee().Decisions(locked.trial_id)) {
     *trial.add_decisions() = std::move(decision);
