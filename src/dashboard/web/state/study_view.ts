@@ -1,0 +1,159 @@
+// A study as the parts of its page share it.
+
+import { useMemo } from "preact/hooks";
+import { call, now, report } from "../api/source";
+import type { Method, RequestOf, ResponseOf, Study } from "../api/types";
+import type { MetricView } from "../model/axis";
+import { type Field, type Fields, fieldsOf, findField, rankRows } from "../model/fields";
+import { type Brushes, brushesText, filterRows, parseBrushes } from "../model/filter";
+import { hasEnded, mergeRows, type Row, rowsOf } from "../model/rows";
+import { type Loaded, useCall, useLoaded, useTick } from "./loading";
+import { setOptions, useOption } from "./route";
+
+export interface Snapshot {
+  study: Study;
+  rows: readonly Row[];
+  cursor?: string;
+}
+
+async function catchUp(name: string, last?: Snapshot): Promise<Snapshot> {
+  let snapshot = last ?? { study: {}, rows: [] };
+  for (let more = true; more;) {
+    const page = await call("TabulateTrials", {
+      parent: `studies/${name}`,
+      cursor: snapshot.cursor,
+    });
+    if (!page.study) break;
+    const kept = page.reset ? [] : snapshot.rows;
+    const changed = rowsOf(page.table ?? {});
+    snapshot = {
+      study: page.study,
+      rows: changed.length ? mergeRows(kept, changed) : kept,
+      cursor: page.cursor,
+    };
+    more = page.more ?? false;
+  }
+  return snapshot;
+}
+
+export function useSnapshot(name: string): Loaded<Snapshot> {
+  return useLoaded(name, (last?: Snapshot) => catchUp(name, last), {
+    stamp: useTick(1000),
+    rest: 2,
+  });
+}
+
+export interface StudyView {
+  study: Study;
+  /** The study's resource name. */
+  name: string;
+  fields: Fields;
+  /** By id. */
+  rows: readonly Row[];
+  /** The best in `metric` first. */
+  ranked: readonly Row[];
+  /** Those of `ranked` that pass the filters. */
+  shown: readonly Row[];
+  isShown: (row: Row) => boolean;
+  brushes: Brushes;
+  /** The ids of the trials that the reader has chosen. */
+  picked: readonly number[];
+  /** The best trial's, or the Pareto set's. */
+  winners: ReadonlySet<number>;
+  /** The one that the charts are about. */
+  metric?: Field;
+  metricView: MetricView;
+  /** Changes with what the model knows. */
+  evidence: string;
+}
+
+export function useStudyView({ study, rows }: Snapshot): StudyView {
+  const [metricKey] = useOption("metric");
+  const [brushText] = useOption("brush");
+  const [query] = useOption("q");
+  const [pickText] = useOption("pick");
+  const [scale] = useOption("scale");
+  const [outliers] = useOption("outliers");
+
+  const fields = useMemo(() => fieldsOf(study, rows, now), [study, rows]);
+  const metric = findField(fields.metrics, metricKey) ?? fields.metrics[0];
+  const ranked = useMemo(
+    () => rankRows(rows, metric?.sign ? metric : fields.objectives[0]),
+    [rows, metric, fields],
+  );
+  const brushes = useMemo(() => parseBrushes(brushText), [brushText]);
+  const shown = useMemo(
+    () => filterRows(ranked, fields.all, brushes, query),
+    [ranked, fields, brushes, query],
+  );
+  const metricView = useMemo(
+    (): MetricView => ({
+      scale: scale === "log" || scale === "linear" ? scale : undefined,
+      withOutliers: Boolean(outliers),
+    }),
+    [scale, outliers],
+  );
+  return useMemo(() => {
+    const shownRows = shown === ranked ? undefined : new Set(shown);
+    const best = fields.objectives.length && study.bestTrial ? [study.bestTrial.id] : [];
+    const ended = rows.filter((row) => hasEnded(row) && !row.details.discarded);
+    return {
+      study,
+      name: study.name ?? "",
+      fields,
+      rows,
+      ranked,
+      shown,
+      isShown: (row) => shownRows?.has(row) ?? true,
+      brushes,
+      picked: [...new Set(pickText.split(",").map(Number))].filter((id) => rows[id - 1]),
+      winners: new Set((study.paretoTrialIds ?? best).map(Number)),
+      metric,
+      metricView,
+      evidence: [
+        study.uid,
+        study.configRevision,
+        ended.length,
+        ended.reduce((last, row) => Math.max(last, row.end || 0), 0),
+      ].join(),
+    };
+  }, [study, fields, rows, ranked, shown, brushes, pickText, metric, metricView]);
+}
+
+export function setBrushes(brushes: Brushes): void {
+  setOptions({ brush: brushesText(brushes) });
+}
+
+export function setPicked(ids: readonly number[]): void {
+  setOptions({ pick: [...new Set(ids)].join(",") });
+}
+
+/** Whether the model has anything to work with. */
+export function hasModel({ fields, metric }: StudyView): boolean {
+  return Boolean(
+    metric && fields.objectives.length && fields.parameters.some((field) => field.spec),
+  );
+}
+
+/**
+ * Asks the model about the view's metric. A fit costs the server time, so this
+ * keeps it busy for at most a fiftieth of the time that it is on the screen.
+ */
+export function useModel<M extends Method & ("ExplainStudy" | "PredictSlices" | "PredictContour")>(
+  view: StudyView,
+  method: M,
+  request: RequestOf<M>,
+  isWanted: boolean,
+): Loaded<ResponseOf<M>> {
+  const metric = view.metric === view.fields.objectives[0] ? undefined : view.metric?.label;
+  return useCall(
+    method,
+    { ...request, name: view.name, metric },
+    {
+      stamp: view.evidence,
+      enabled: hasModel(view) && (isWanted || Boolean(report)),
+      pause: 4000,
+      rest: 50,
+    },
+  );
+}
