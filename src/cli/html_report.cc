@@ -19,13 +19,6 @@
 namespace kriger::cli {
 namespace {
 
-constexpr client::Method<v1::ExplainStudyRequest, v1::Explanation>
-    kExplainStudy{"ExplainStudy"};
-constexpr client::Method<v1::PredictSlicesRequest, v1::PredictSlicesResponse>
-    kPredictSlices{"PredictSlices"};
-constexpr client::Method<v1::PredictContourRequest, v1::PredictContourResponse>
-    kPredictContour{"PredictContour"};
-
 // These keep the file small enough to mail. Every trial has its row.
 constexpr size_t kWholeTrials = 300;
 constexpr size_t kWholeTrialsBytes = size_t{6} << 20;
@@ -150,9 +143,9 @@ absl::Status RecordModel(Recorder& recorder, const std::string& study_name,
     return recorder.Call(method, request);
   };
   ASSIGN_OR_RETURN(const v1::Explanation explanation,
-                   ask(kExplainStudy, v1::ExplainStudyRequest()));
+                   ask(client::kExplainStudy, v1::ExplainStudyRequest()));
   ASSIGN_OR_RETURN(const v1::PredictSlicesResponse slices,
-                   ask(kPredictSlices, v1::PredictSlicesRequest()));
+                   ask(client::kPredictSlices, v1::PredictSlicesRequest()));
   std::vector<std::string> names;
   for (const v1::Slice& slice : slices.slices())
     names.push_back(slice.parameter());
@@ -167,7 +160,7 @@ absl::Status RecordModel(Recorder& recorder, const std::string& study_name,
       v1::PredictContourRequest request;
       request.set_x_parameter(names[x]);
       request.set_y_parameter(names[y]);
-      RETURN_IF_ERROR(ask(kPredictContour, request).status());
+      RETURN_IF_ERROR(ask(client::kPredictContour, request).status());
     }
   }
   return absl::OkStatus();
