@@ -22,4 +22,4 @@ job:
   timeout: 10m
   executor:
     type: local
-    image: python:3.12-slim    # for container and kubernetes
+    image: docker.io/library/python:3.12-slim    # for container and kubernetes

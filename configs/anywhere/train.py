@@ -10,8 +10,6 @@ import os
 import random
 from pathlib import Path
 
-import kriger  # Outside the local executor, this needs no installing.
-
 EPOCHS = 20
 
 Samples = list[tuple[list[float], float]]
@@ -56,13 +54,10 @@ def main() -> None:
     for epoch in range(done + 1, EPOCHS + 1):
         weights = train_epoch(weights, training, args.lr)
         loss = sum(error(weights, *sample) ** 2 for sample in validation) / 100
-        print(f"epoch {epoch} is done")
-        should_stop = kriger.report({"val_loss": loss}, step=epoch)
+        print(f"epoch={epoch} val_loss={loss}", flush=True)
         draft = checkpoint.with_suffix(".part")
         draft.write_text(json.dumps([epoch, weights]))
         draft.replace(checkpoint)
-        if should_stop:
-            break
 
 
 if __name__ == "__main__":

@@ -106,6 +106,9 @@ class Engine {
   virtual void Nudge(const std::string& /*attempt_id*/) {}
   // Undoes Reserve and Hold.
   virtual void Forget(const std::string& /*attempt_id*/) {}
+  // The location of a job that has begun, if that is known without a survey. A
+  // short job may meet none.
+  virtual std::string Locate(const Job& /*job*/) { return ""; }
   // Jobs with the same text share a survey.
   virtual std::string ClusterOf(const Job& job) const = 0;
   // The pause between two surveys. It is urgent while a job has just been

@@ -83,6 +83,8 @@ class EngineExecutor final : public Executor {
                       .location = view->location};
     if (part.next_offset > 0) {
       tracker_.NoteJournal(id, part.complete);
+      std::string location = engine_->Locate(*view->job);
+      if (!location.empty()) progress.location = std::move(location);
     } else {
       progress.waits_for = view->waits_for;
     }

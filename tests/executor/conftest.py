@@ -17,12 +17,24 @@ def _engines_of(item):
     return {name for mark in item.iter_markers("cluster") for name in mark.args}
 
 
+def _arrange(items):
+    """Under `--dist loadgroup`, which starts groups first, each engine's `alone` tests
+    run in a row while the other workers are busy with the quicker engines."""
+    order = ["container", "slurm", "kubernetes"]
+    items.sort(key=lambda item: max(map(order.index, _engines_of(item)), default=-1))
+    for item in items:
+        if item.get_closest_marker("alone") and _engines_of(item):
+            item.add_marker(pytest.mark.xdist_group(min(_engines_of(item))))
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     running = set(os.environ.get("KRIGER_TEST_CLUSTER", "").split(","))
     left_out = [item for item in items if not _engines_of(item) <= running]
     if left_out:
         config.hook.pytest_deselected(items=left_out)
         items[:] = [item for item in items if _engines_of(item) <= running]
+    _arrange(items)
 
 
 @pytest.fixture(autouse=True)

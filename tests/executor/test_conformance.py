@@ -387,3 +387,20 @@ def test_replicas_find_each_other_and_fail_together(kriger, site):
     assert second["state"] == "FAILED"
     assert "worker-0 failed: the worker broke" in second["reason"]
     await_no_jobs(site)
+
+
+@on("container", "slurm", "kubernetes")
+def test_a_replica_that_dies_after_the_chief_has_succeeded_costs_nothing(kriger, site):
+    body = """
+        if os.environ["RANK"] == "0":
+            kriger.report({"loss": 1})
+            sys.exit()
+        attempt = pathlib.Path(os.environ["KRIGER_REPORT_FILE"]).parents[2]
+        while "ready" in (attempt / "notes/replica-0").read_text():
+            time.sleep(0.05)
+        os.kill(os.getppid(), signal.SIGKILL)
+    """
+    job = {"replicas": 2, "gracePeriod": "10m", "retries": 0}
+    kriger("run", write(site, body, job))
+    assert [a["outcome"] for a in trial(kriger)["attempts"]] == ["succeeded"]
+    await_no_jobs(site)

@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import stat
 import uuid
 from pathlib import Path
 
@@ -96,6 +97,9 @@ def test_a_user_who_is_not_root_owns_what_the_image_user_writes(kriger, site):
     archive = cluster.make_image(image, json.dumps(config))
     if site.engine == "apptainer":
         image = f"docker-archive:{archive}"
+        # Mounting an image takes FUSE, which a machine may keep for root.
+        if not os.stat("/dev/fuse").st_mode & stat.S_IWOTH:
+            site.spec["engineOptions"] = ["--unsquash"]
     else:
         output_of(*user.prefix, site.engine, "load", "--input", archive, cwd="/")
     kriger.write("code/train.py", LOOKS_AROUND)

@@ -141,7 +141,7 @@ def test_a_template_fits_a_pai_job_with_a_gpu_into_a_restricted_namespace(kriger
     assert pod["spec"]["terminationGracePeriodSeconds"] > 600
     model = kriger.home / "trials/s/1/model/hyperparameters.json"
     wait_until(model.exists, "the model")
-    assert json.loads(model.read_text()) == {"depth": 3}
+    assert json.loads(model.read_text()) == {"depth": "3"}
     site.kubectl("delete", "pod", pod["metadata"]["name"], "--wait=false")
     wait_until(lambda: outcomes(kriger)[0], "the attempt's end")
     assert outcomes(kriger)[0].startswith("preempted")
@@ -172,7 +172,7 @@ def test_what_the_cluster_would_refuse_is_refused_at_submission(kriger, site):
     for change, cause in [
         ({"as": "ada"}, "you lack the right to create pods/exec, delete pods"),
         ({"as": "bob"}, 'cannot create resource "jobs"'),
-        ({"token": "expired"}, "logged in"),
+        ({"token": "expired"}, "does not accept your credentials"),
     ]:
         user |= change
         site.save_kubeconfig()

@@ -55,6 +55,8 @@ def test_a_user_gets_what_the_job_asks_for_and_slurm_gets_no_secret(kriger, site
     assert printed(log_of(kriger)) == f"loaded hush 0,1 {user.uid}\n"
     suite.await_no_jobs(site)
     (number,) = site.column("JobID")
+    (node,) = site.column("NodeList")
+    assert column(kriger, "location") == [f"job {number} on {node}"]
     record = output_of("scontrol", "show", "job", number).split()
     expected = """JobState=COMPLETED Partition=other Account=lab Nice=7 Requeue=0
         CPUs/Task=3 MinMemoryNode=300M TresPerNode=gres:gpu:toy:2 TimeLimit=01:16:00"""
@@ -102,6 +104,8 @@ def test_a_script_that_saves_and_exits_when_cancelled_has_not_succeeded(
 ):
     body = """
         def save(*_):
+            signal.signal(signal.SIGTERM, signal.SIG_IGN)
+            time.sleep(1)  # srun must leave it the time.
             (folder / f"saved-{os.environ.get('RANK', 0)}").touch()
             os._exit(0)
         signal.signal(signal.SIGTERM, save)
@@ -117,6 +121,22 @@ def test_a_script_that_saves_and_exits_when_cancelled_has_not_succeeded(
     kriger("watch", "s", check=False)
     assert outcomes(kriger) == [f"{NO_RETRY}: job {number} was cancelled in Slurm"]
     assert len(list(marks.glob("saved-*"))) == replicas
+
+
+def test_a_replica_that_hangs_does_not_keep_the_allocation(kriger, site):
+    body = """
+        if os.environ["RANK"] == "0":
+            while not (folder / "frozen").exists():
+                time.sleep(0.05)
+            kriger.report({"loss": 1})
+        else:
+            os.kill(os.getppid(), signal.SIGSTOP)
+            (folder / "frozen").touch()
+    """
+    kriger("run", suite.write(site, body, {"replicas": 2}))
+    assert outcomes(kriger) == ["succeeded"]
+    suite.await_no_jobs(site)
+    assert site.column("State") == ["CANCELLED"]
 
 
 def test_what_slurm_would_never_run_is_reported(kriger, site):

@@ -54,6 +54,8 @@ class User:
         for folder in (top, kriger.folder, top / "build"):
             folder.mkdir(exist_ok=True)
             os.chown(folder, entry.pw_uid, entry.pw_gid)
+        # A site's copy of Podman's settings is in a folder of root's.
+        kriger.env.pop("CONTAINERS_CONF", None)
         # The checkout may be in a folder that only root can enter.
         output_of("mount", "--bind", BUILD_DIR, top / "build")
         self.prefix = [

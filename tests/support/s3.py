@@ -7,10 +7,10 @@ import socket
 import subprocess
 from pathlib import Path
 
-from support.paths import ROOT
+from support.paths import TOOLS
 from support.waiting import wait_until
 
-WEED = ROOT / ".venv" / "seaweedfs" / "bin" / "weed"
+WEED = TOOLS / "seaweedfs" / "bin" / "weed"
 KEY, SECRET = "tester", "secret-of-the-tester"
 
 

@@ -75,6 +75,11 @@ class ContainerEngine final : public Engine {
 
   void Forget(const std::string& id) override { machine_->Free(id); }
 
+  std::string Locate(const Job& job) override {
+    return absl::StrCat(job.spec().engine(), " container ",
+                        JobName(job.launch));
+  }
+
   std::string ClusterOf(const Job& job) const override {
     return EngineKey(job.launch);
   }
@@ -140,11 +145,10 @@ class ContainerEngine final : public Engine {
     ASSIGN_OR_RETURN(const ContainerStates containers,
                      RuntimeOf(jobs[0]->launch).List(jobs));
     for (const JobPtr& job : jobs) {
-      const std::string name = JobName(job->launch);
-      if (!containers.contains(name)) continue;
+      if (!containers.contains(JobName(job->launch))) continue;
       JobState& state = states[job->id()];
       state.phase = JobState::Phase::kRunning;
-      state.location = absl::StrCat(job->spec().engine(), " container ", name);
+      state.location = Locate(*job);
       if (std::optional<Exit> ending = EndingOf(*job, containers)) {
         state.phase = JobState::Phase::kEnded;
         state.ending = *std::move(ending);

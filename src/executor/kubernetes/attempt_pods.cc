@@ -4,10 +4,12 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "executor/endings.h"
 #include "executor/kubernetes/names.h"
 #include "executor/kubernetes/phrases.h"
 #include "os/spawn.h"
+#include "supervisor/replica_note.h"
 
 namespace kriger::executor::kubernetes {
 namespace {
@@ -94,7 +96,10 @@ std::optional<JobState> AttemptPods::Update(const Workload& workload,
         Examine(number, pods[number], workload, surroundings);
     lacks_job |= !found;
     if (!found) continue;
-    if (found->fault) NoteFault(*found->fault);
+    if (found->fault) {
+      NoteFault(*found->fault);
+      replicas_[number].fault = found->fault->cause();
+    }
     if (state.reason.empty()) state.reason = found->waits_for;
     wants_events |= found->wants_events;
     replicas_[number].has_finished = HasFinished(pods[number]);
@@ -258,18 +263,44 @@ std::optional<Exit> AttemptPods::Ending(const Pods& pods) {
     return fault_.value_or(Exit());
   }
   if (!fault_) return std::nullopt;
-  const std::unique_ptr<PodLink>& link = replicas_.front().link;
-  if (fault_->cause() != Exit::PREEMPTED || link == nullptr ||
-      !Runs(chief, kTrialContainer)) {
+  const Replica& first = replicas_.front();
+  if (first.link == nullptr || !Runs(chief, kTrialContainer) ||
+      (first.fault && !IsWindingDown(0, chief))) {
     return fault_;
   }
-  // The trial has been warned, and may yet send a checkpoint.
-  const bool is_overdue = now > fault_seen_at_ + TerminationGrace(job_->launch);
-  const PodLink::Health health = link->health();
-  const bool is_cut_off = health.failures >= kTellingFailures &&
-                          now > health.failing_since + kBreakTime;
-  if (!is_overdue && !is_cut_off) return std::nullopt;
-  return is_cut_off && chief->is_deleted ? LoseNode(*chief) : *fault_;
+  // The chief may yet send a checkpoint, or have the trial's result already.
+  for (int number = 1; number < std::ssize(pods); ++number) {
+    if (replicas_[number].fault && !IsWindingDown(number, pods[number])) {
+      AnnounceDeath(number);
+    }
+  }
+  const PodLink::Health health = first.link->health();
+  if (health.failures < kTellingFailures ||
+      now < health.failing_since + kBreakTime) {
+    return std::nullopt;
+  }
+  return chief->is_deleted ? LoseNode(*chief) : *fault_;
+}
+
+bool AttemptPods::IsWindingDown(int number, const Pod* pod) const {
+  return replicas_[number].fault == Exit::PREEMPTED &&
+         Runs(pod, kTrialContainer) &&
+         os::Uptime() < fault_seen_at_ + TerminationGrace(job_->launch);
+}
+
+// Writes the last note that the replica cannot. Its cause is LOST, which leaves
+// the last word to `fault_`. On a full disk, the next survey tries again.
+void AttemptPods::AnnounceDeath(int number) {
+  using supervisor::ReplicaNote;
+  const std::string name = ReplicaNote::NameOf(number);
+  ReplicaNote note =
+      ReplicaNote::Parse(os::ReadFile(job_->folder.note(name)).value_or(""))
+          .value_or(ReplicaNote());
+  if (note.phase == ReplicaNote::Phase::kEnded) return;
+  note.phase = ReplicaNote::Phase::kEnded;
+  note.fault = MakeExit(Exit::LOST, "its pod has ended");
+  note.fault_time = absl::Now();
+  if (job_->folder.WriteNote(name, note.Serialize()).ok()) depot_.Nudge();
 }
 
 // Its pod would stay Terminating for ever.

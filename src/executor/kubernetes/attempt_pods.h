@@ -59,6 +59,8 @@ class AttemptPods {
     // Of the one pod that may run it. Another would begin a second journal.
     std::string bound_uid;
     bool has_finished = false;
+    // The cause of the latest fault of its own pod.
+    std::optional<internal::Exit::Cause> fault;
     std::string linked_uid;
     std::unique_ptr<PodLink> link;
   };
@@ -76,6 +78,9 @@ class AttemptPods {
                 absl::Duration first_stall);
   void Link(int number, const Pod* pod, bool are_all_started);
   std::optional<internal::Exit> Ending(const Pods& pods);
+  // Whether a replica with a fault may still run, and end in order.
+  bool IsWindingDown(int number, const Pod* pod) const;
+  void AnnounceDeath(int number);
   internal::Exit LoseNode(const Pod& pod);
   std::string BindingFile(int replica) const;
 

@@ -45,8 +45,13 @@ absl::Status AtSubmission(const absl::Status& status) {
     return absl::FailedPreconditionError(
         "kubectl knows no cluster: set KUBECONFIG, or choose a context");
   }
-  if (Mentions(status.message(), {"must be logged in", "provide credentials",
-                                  "getting credentials", "x509: "})) {
+  if (Mentions(status.message(),
+               {"must be logged in", "provide credentials"})) {
+    return absl::FailedPreconditionError(
+        "the cluster does not accept your credentials: log in again, or see to "
+        "KUBECONFIG");
+  }
+  if (Mentions(status.message(), {"getting credentials", "x509: "})) {
     return absl::FailedPreconditionError(status.message());
   }
   return status;
@@ -152,6 +157,11 @@ absl::StatusOr<Warnings> CheckLaunch(const ProgramRunner& runner,
     warnings.emplace_back(
         "Kubernetes hands out whole GPUs, so each pod asks for one; to share "
         "them, name your cluster's slices in executor.gpuResource");
+  }
+  if (launch.has_upload() && launch.replicas_size() > 1) {
+    warnings.emplace_back(
+        "pods share no files, so job.outputUri gets only what the chief "
+        "writes; all replicas' files are in the trial's folder on the server");
   }
   const absl::Status status =
       AskCluster(runner, Kubectl(launch.placement()), jobs, warnings);

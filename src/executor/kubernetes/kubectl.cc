@@ -134,7 +134,12 @@ absl::Status Failure(const ProgramResult& result) {
   const ProgramResult plain{.exit_code = result.exit_code,
                             .errors = absl::StrJoin(lines, "\n")};
   const std::string complaint = absl::StrReplaceAll(
-      plain.Complaint(), {{"error when creating \"STDIN\": ", ""}});
+      plain.Complaint(),
+      {{"error when creating \"STDIN\": ", ""},
+       {"error validating \"STDIN\": error validating data: ", ""},
+       {"; if you choose to ignore these errors, turn validation off with "
+        "--validate=false",
+        ""}});
   const bool is_refusal =
       Mentions(plain.errors,
                {"(Forbidden)", "(NotFound)", "(BadRequest)", "(Invalid)",

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "executor/container/options.h"
 #include "executor/slurm/request.h"
+#include "supervisor/replica_note.h"
 
 namespace kriger::executor {
 namespace {
@@ -66,6 +67,16 @@ absl::StatusOr<std::string> TaskOf(const Job& job, int replica,
                                    : InOciContainer(job, container);
 }
 
+// A task that fails makes srun kill all others. Once the chief's command has
+// ended, that would cost the trial its result.
+std::string SparingTheChief(const Job& job, const std::string& task) {
+  return absl::StrCat(
+      "trap : TERM; (", task,
+      "); status=$?; phase=; read -r phase _ 2>/dev/null <",
+      ShellQuote(job.folder.note(supervisor::ReplicaNote::NameOf(0))),
+      R"(; [ "${phase:-ready}" != ready ] || exit $status)");
+}
+
 // Runs the shell commands that follow it, one in each task.
 std::string Srun(size_t component, size_t component_count, size_t tasks) {
   const bool is_plain = component_count == 1;
@@ -82,12 +93,18 @@ std::string Srun(size_t component, size_t component_count, size_t tasks) {
 
 }  // namespace
 
+std::string LocationFileOf(const Job& job) {
+  return job.folder.path() + "/location";
+}
+
 absl::StatusOr<std::string> BatchScript(const Job& job,
                                         const std::string& supervisor,
                                         const SifImages& images) {
   std::string script =
       absl::StrCat("#!/bin/sh\nunset ", kSubmitsVariable, "\nprintf %s ",
-                   ShellQuote(kGreeting), "\n");
+                   ShellQuote(kGreeting),
+                   "\nprintf %s \"job $SLURM_JOB_ID on $SLURM_JOB_NODELIST\" >",
+                   ShellQuote(LocationFileOf(job)), "\n");
   if (SupervisorCount(job.launch) == 1) {
     ASSIGN_OR_RETURN(const std::string task,
                      TaskOf(job, 0, supervisor, images));
@@ -102,7 +119,9 @@ absl::StatusOr<std::string> BatchScript(const Job& job,
     for (const int replica : components[i].replicas) {
       ASSIGN_OR_RETURN(const std::string task,
                        TaskOf(job, replica, supervisor, images));
-      absl::StrAppend(&script, " \\\n  ", ShellQuote(task));
+      absl::StrAppend(
+          &script, " \\\n  ",
+          ShellQuote(replica == 0 ? task : SparingTheChief(job, task)));
     }
     script += i > 0 ? " || kill -USR1 $$ &\n" : " &\nwait $!\n";
   }

@@ -13,6 +13,9 @@ namespace kriger::executor {
 // the node's own, or not at all.
 inline constexpr char kGreeting[] = "kriger: the batch script has started\n";
 
+// The script writes "job ID on NODES" there, before any supervisor starts.
+std::string LocationFileOf(const Job& job);
+
 // Runs the job's supervisors, and ends with the chief's or with one that dies.
 // It has nothing of the trial's command or environment.
 absl::StatusOr<std::string> BatchScript(const Job& job,

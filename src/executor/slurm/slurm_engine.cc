@@ -113,6 +113,17 @@ class SlurmEngine final : public Engine {
   void Forget(const std::string& id) override {
     const std::lock_guard lock(mutex_);
     job_ids_.erase(id);
+    locations_.erase(id);
+  }
+
+  std::string Locate(const Job& job) override {
+    std::unique_lock lock(mutex_);
+    if (locations_.contains(job.id())) return locations_[job.id()];
+    lock.unlock();
+    const std::string location =
+        os::ReadFile(LocationFileOf(job), 0, kOutputBytes).value_or("");
+    lock.lock();
+    return locations_[job.id()] = location;
   }
 
   std::string ClusterOf(const Job& job) const override {
@@ -258,6 +269,8 @@ class SlurmEngine final : public Engine {
   std::mutex mutex_;
   // Slurm's, by attempt id. They only save work: a job is known by its name.
   std::map<std::string, int64_t> job_ids_;
+  // By attempt id, so that each file is read once.
+  std::map<std::string, std::string> locations_;
   std::set<std::string> working_set_ups_;
   Pulls pulls_;
 };

@@ -67,6 +67,8 @@ set_up_apptainer() {
   done
   publish APPTAINER_CONFIGDIR "$PWD/apptainer-files"
   publish APPTAINER_CACHEDIR "$PWD/apptainer-files"
+  # Compressing an image would take most of its test's time.
+  publish APPTAINER_MKSQUASHFS_ARGS '-noI -noD -noF'
   apptainer --version
 }
 
