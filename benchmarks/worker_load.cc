@@ -4,9 +4,10 @@
 //
 // Each has a connection of its own and one slot, and speaks workers.proto as
 // `kriger worker` does, but runs no program. Once all have a trial it prints
-// "running". Each then reports loss = trial + 1 / step and logs a line, once a
-// second, REPORTS times. Then it prints "reported" and each report's seconds
-// until it was acknowledged, and each trial ends with a small file.
+// "running", and waits for a line of input. Each then reports loss = trial + 1
+// / step and logs a line, once a second, REPORTS times. Then it prints
+// "reported" and waits again. Last, each trial ends with a small file, and it
+// prints each report's seconds until it was acknowledged.
 
 #include <cstdlib>
 #include <iostream>
@@ -87,6 +88,8 @@ class SimulatedWorker {
 
   void EndTrial() {
     RelayRequest save;
+    save.set_batch(1);
+    save.set_ends_batch(true);
     internal::FilePiece& piece = *save.add_files();
     piece.set_content(absl::StrCat(trial_));
     internal::FileEntry& entry = *piece.mutable_entry();
@@ -127,7 +130,8 @@ class SimulatedWorker {
     Check(channel_->Call("/kriger.internal.Workers/Relay", relay_, reply,
                          kLimit));
     if (reply.sequence() != sequence_ || reply.log_size() != log_size_ ||
-        reply.files_done() != request.files_size()) {
+        reply.files_done() != request.files_size() ||
+        reply.is_complete() != request.is_finished()) {
       Check(absl::DataLossError(reply.ShortDebugString()));
     }
   }
@@ -141,15 +145,39 @@ class SimulatedWorker {
   std::jthread lease_keeper_;
 };
 
+// The workers wait there until the caller has had a look at the server.
+class Milestone {
+ public:
+  explicit Milestone(int workers) : reached_(workers) {}
+
+  void Reach() {
+    reached_.count_down();
+    released_.wait();
+  }
+
+  void Announce(const char* name) {
+    reached_.wait();
+    std::cout << name << '\n' << std::flush;
+    if (std::string line; !std::getline(std::cin, line)) {
+      Check(absl::CancelledError("the input has ended"));
+    }
+    released_.count_down();
+  }
+
+ private:
+  std::latch reached_;
+  std::latch released_{1};
+};
+
 void Run(const client::Address& address, const std::string& token, int workers,
          int reports) {
-  std::latch running(workers);
-  std::latch reported(workers);
+  Milestone running(workers);
+  Milestone reported(workers);
   std::vector<std::vector<double>> seconds(workers);
   const auto work = [&](int number) {
     SimulatedWorker worker(address, token, number);
     worker.StartTrial();
-    running.arrive_and_wait();
+    running.Reach();
     // Spread over the second, as independent trials would be.
     const absl::Duration start =
         os::Uptime() + absl::Seconds(1) * number / workers;
@@ -160,7 +188,7 @@ void Run(const client::Address& address, const std::string& token, int workers,
       worker.Report(step);
       seconds[number].push_back(absl::ToDoubleSeconds(os::Uptime() - due));
     }
-    reported.arrive_and_wait();
+    reported.Reach();
     worker.EndTrial();
   };
   std::vector<std::jthread> threads;
@@ -168,10 +196,8 @@ void Run(const client::Address& address, const std::string& token, int workers,
   for (int number = 0; number < workers; ++number) {
     threads.emplace_back(work, number);
   }
-  running.wait();
-  std::cout << "running" << std::endl;
-  reported.wait();
-  std::cout << "reported" << std::endl;
+  running.Announce("running");
+  reported.Announce("reported");
   for (const std::vector<double>& of_one : seconds) {
     for (const double each : of_one) std::cout << each << '\n';
   }

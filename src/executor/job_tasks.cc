@@ -89,6 +89,7 @@ void JobTracker::Cancel(Entry& entry, Lock& lock) {
 void JobTracker::ReadExit(Entry& entry, Lock& lock) {
   const std::optional<Exit> exit =
       Unlocked(lock, [&] { return entry.files.FindExit(); });
+  if (entry.ending) return;
   if (exit && !NeedsAccount(*exit)) return Settle(*exit, entry);
   entry.awaits_account = true;
   if (entry.stage != Stage::kSubmitted) Enter(Stage::kSubmitted, entry);

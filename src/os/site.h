@@ -20,6 +20,10 @@ inline constexpr char kSiteWork[] = "/kriger.site/work/";
 // Followed by an attempt's id: its AttemptFolder.
 inline constexpr char kSiteAttempts[] = "/kriger.site/attempts/";
 
+// Starts the names of what is on its way to or from a site. They lie at the top
+// of the folder that is being written.
+inline constexpr char kDraftPrefix[] = ".kriger-part-";
+
 }  // namespace kriger::os
 
 #endif  // KRIGER_OS_SITE_H_

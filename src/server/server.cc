@@ -1,5 +1,8 @@
 #include "server/server.h"
 
+#include <memory>
+#include <optional>
+
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "config/config.h"
@@ -12,9 +15,35 @@
 #include "server/home_lock.h"
 #include "server/home_socket.h"
 #include "server/lifetime.h"
+#include "server/listener_record.h"
 #include "tuner/tuner.h"
 
 namespace kriger::server {
+namespace {
+
+// With work left over from a crash, it listens where the last server did.
+absl::StatusOr<std::unique_ptr<GrpcServer>> StartCalls(
+    const GrpcServer::Options& options, tuner::Tuner& tuner,
+    Lifetime& lifetime) {
+  const ListenerRecord record(options.home);
+  const std::optional<TcpListener> last = record.Read();
+  if (last && options.listen.empty() && tuner.HasUnfinishedWork()) {
+    auto server = GrpcServer::Start(
+        {options.home, options.socket, last->address, last->token}, tuner,
+        lifetime);
+    if (server.ok()) return server;
+    os::Log(server.status().message());
+  }
+  ASSIGN_OR_RETURN(auto server, GrpcServer::Start(options, tuner, lifetime));
+  if (options.listen.empty()) {
+    record.Remove();
+  } else {
+    record.Write({.address = server->TcpAddress(), .token = options.token});
+  }
+  return server;
+}
+
+}  // namespace
 
 absl::Status Serve(const Options& options) {
   RETURN_IF_ERROR(options.home.Create());
@@ -32,10 +61,9 @@ absl::Status Serve(const Options& options) {
                        },
                        [&lock] { lock->ExitIfLost(); }));
   HomeSocket socket(options.home);
-  ASSIGN_OR_RETURN(
-      const auto server,
-      GrpcServer::Start({options.home, socket.path(), options.listen, token},
-                        *tuner, *lifetime));
+  ASSIGN_OR_RETURN(const auto server, StartCalls({options.home, socket.path(),
+                                                  options.listen, token},
+                                                 *tuner, *lifetime));
   RETURN_IF_ERROR(socket.Publish());
 
   const std::string tcp_address = server->TcpAddress();
@@ -48,6 +76,7 @@ absl::Status Serve(const Options& options) {
   const std::string why = lifetime->AwaitEnd(
       options.idle_exit, [&tuner] { return tuner->HasUnfinishedWork(); });
   lock->ExitIfLost();
+  ListenerRecord(options.home).Remove();
   os::Log("shutting down " + why);
   return absl::OkStatus();
 }

@@ -20,6 +20,7 @@
 #include "os/files.h"
 #include "os/folder.h"
 #include "os/paths.h"
+#include "os/site.h"
 #include "tuner/output_folders.h"
 #include "tuner/tuner.h"
 
@@ -68,6 +69,7 @@ struct Walk {
     return std::ranges::all_of(names, [&](const std::string& name) {
       const std::string path = prefix + name;
       if (neighbours && neighbours->Own(path)) return true;
+      if (path.starts_with(os::kDraftPrefix)) return true;
       const bool is_past = fs::path(path) <= after;
       if (is_past && !after.string().starts_with(path + "/")) return true;
       std::error_code error;

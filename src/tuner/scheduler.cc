@@ -27,6 +27,8 @@ using Phase = executor::Progress::Phase;
 
 // Nothing announces the end of a fault such as a full disk.
 constexpr absl::Duration kRetryAfterFault = absl::Seconds(1);
+constexpr size_t kManyAttempts = 64;
+constexpr absl::Duration kRestPerAttempt = absl::Microseconds(25);
 
 // A script that has been told to stop gets time to save and exit by itself.
 absl::Duration StopDelay(const LiveStudy& study, const LiveTrial& trial) {
@@ -119,7 +121,13 @@ Scheduler::~Scheduler() {
 
 void Scheduler::Run() {
   pthread_setname_np(pthread_self(), "kriger-schedule");
-  while (auto work = agenda_.Take()) Round(*work);
+  while (auto work = agenda_.Take()) {
+    Round(*work);
+    // A round passes over all attempts, so among many their news is gathered.
+    if (watched_.size() >= kManyAttempts) {
+      absl::SleepFor(kRestPerAttempt * watched_.size());
+    }
+  }
 }
 
 void Scheduler::Round(const Agenda::Work& work) {

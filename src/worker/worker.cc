@@ -33,6 +33,10 @@ absl::StatusOr<os::Descriptor> TakeSignals() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGTERM);
   sigaddset(&signals, SIGINT);
+  // Under nohup it is ignored, and stays so.
+  struct sigaction on_hangup = {};
+  sigaction(SIGHUP, nullptr, &on_hangup);
+  if (on_hangup.sa_handler != SIG_IGN) sigaddset(&signals, SIGHUP);
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   // Trials must be carried on although nobody reads the messages.
   std::signal(SIGPIPE, SIG_IGN);
@@ -89,9 +93,14 @@ absl::Status Oversee(Foreman& foreman, int signals) {
   });
   std::array<pollfd, 2> events = {
       {{ended.get(), POLLIN, 0}, {signals, POLLIN, 0}}};
+  bool is_urged = false;
   while (poll(events.data(), events.size(), -1) < 0 || events[0].revents == 0) {
     signalfd_siginfo info;
-    if (events[1].revents != 0 && read(signals, &info, sizeof(info)) > 0) {
+    if (events[1].revents == 0 || read(signals, &info, sizeof(info)) <= 0) {
+      continue;
+    }
+    // A terminal that closes may say so twice, and never means to hurry.
+    if (!std::exchange(is_urged, true) || info.ssi_signo != SIGHUP) {
       foreman.Urge();
     }
   }

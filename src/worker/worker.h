@@ -26,7 +26,7 @@ struct Options {
 // Works until it is told to end, and says what it does on standard error. It
 // takes over SIGTERM and SIGINT, which must be done before any thread starts.
 // The first drains, the second gives the trials back, and the third ends it at
-// once, with CANCELLED.
+// once, with CANCELLED. SIGHUP only drains.
 absl::Status Work(const Options& options, client::Connection& connection);
 
 }  // namespace kriger::worker

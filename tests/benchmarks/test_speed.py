@@ -64,10 +64,14 @@ def test_launched_trials_have_the_same_objective(server):
 def test_simulated_workers_lose_nothing_and_cost_no_threads(settings):
     with running_server(settings, listens=True) as server:
         sweep = workers.run_sweep(settings, server, workers=200, reports=2)
-        assert len(sweep.latencies) == 400
+        assert (sweep.running, len(sweep.latencies)) == (200, 400)
         assert sweep.threads < 150
         assert workers.count_whole_trials(server, reports=2) == 200
         assert workers.count_whole_trials(server, reports=3) == 0
+        (server.folder / "home/trials/sweep/7/model").unlink()
+        log = next(server.folder.glob("home/studies/**/8.log"))
+        log.write_text("finished step 1\n" + log.read_text())
+        assert workers.count_whole_trials(server, reports=2) == 198
 
 
 def test_every_counted_report_survives_a_kill(settings, server):

@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import socket
 import textwrap
 from pathlib import Path
 
@@ -87,6 +88,7 @@ def test_workers_join_and_drain_and_one_trial_waits_for_them(kriger, site):
 
     first.process.send_signal(signal.SIGINT)
     first.await_saying("draining: waiting for 2 trials")
+    first.process.send_signal(signal.SIGHUP)
     (kriger.folder / "go").touch()
     kriger("watch", "s")
     assert column(kriger, "state") == ["SUCCEEDED"] * 5
@@ -139,6 +141,61 @@ def test_a_cut_off_worker_ends_its_trial_and_hands_in_the_checkpoint(kriger, sit
     kriger("watch", "s")
     assert attempts(kriger, "outcome")[0].startswith("preempted")
     assert printed(log_of(kriger)) == "found last\n"
+
+
+def test_any_command_brings_a_killed_server_back_where_workers_find_it(kriger, site):
+    site.add()
+    start(kriger, WAITS)
+    await_notes(kriger, "started", [1])
+    kriger.kill_server()
+    host, port = site.address.split(":")
+    with socket.create_server((host, int(port))):
+        assert column(kriger, "state") == ["RUNNING"]
+    assert "the port is in use" in (kriger.home / "server.log").read_text()
+    kriger("shutdown")
+    site.restart_server()
+
+    kriger.kill_server()
+    (kriger.folder / "go").touch()
+    kriger("watch", "s")
+    assert attempts(kriger, "outcome") == ["succeeded"]
+    # With nothing left to do, it opens no port that nobody has asked for.
+    wait_until(lambda: not site.jobs())
+    kriger.kill_server()
+    kriger("studies")
+    socket.create_server((host, int(port))).close()
+
+
+def test_a_retry_finds_a_whole_folder_of_checkpoints(kriger, site):
+    body = """
+        def save(step):
+            for name in ["config", "optimizer", "weights"]:
+                with open(folder / "save" / name, "w") as file:
+                    file.write(step * 2_000_000)
+                    if (step, name) == ("2", "weights"):
+                        file.flush()
+                        time.sleep(3)
+                        note("saving")
+                        time.sleep(999)
+        if (folder / "save").exists():
+            print(*[file.read_text()[0] for file in folder.glob("save/*")])
+            kriger.report({"loss": 1})
+            sys.exit()
+        (folder / "save").mkdir()
+        save("1")
+        (folder / "checkpoint").touch()
+        note("started")
+        wait_for("go")
+        save("2")
+    """
+    site.add()
+    start(kriger, body)
+    await_checkpoint(kriger)
+    (kriger.folder / "go").touch()
+    await_notes(kriger, "saving", [1])
+    site.lose()
+    kriger("watch", "s")
+    assert printed(log_of(kriger)) == "1 1 1\n"
 
 
 def test_a_restarted_worker_adopts_its_trial(kriger, site):

@@ -10,6 +10,7 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <thread>
 
@@ -37,6 +38,7 @@ using internal::FileEntry;
 using internal::RelayReply;
 using internal::RelayRequest;
 using test::Unwrap;
+using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Files = std::map<std::string, std::string>;
@@ -145,22 +147,36 @@ class RelayTest : public ::testing::Test {
     return Unwrap(Depot(launch_, near_, nullptr).Answer(request));
   }
 
-  // Of a trial that is still running.
+  // One second of a trial that is still running.
   void Round(Mirror& mirror, int most_requests = 1000) {
-    mirror.Look(false);
+    now_ += absl::Seconds(1);
+    if (mirror.is_idle()) mirror.Look(/*has_ended=*/false, now_);
     for (; !mirror.is_idle() && most_requests > 0; --most_requests) {
       RelayRequest request;
       mirror.Offer(100'000, request);
-      mirror.Settle(Ask(request));
+      if (ConcernsFiles(request)) mirror.Settle(request, Ask(request));
     }
   }
 
-  // A fresh file waits for one round.
-  void TwoRounds(Mirror& mirror) {
-    Round(mirror);
-    Round(mirror);
+  void Pass(int seconds, Mirror& mirror) {
+    for (int i = 0; i < seconds; ++i) Round(mirror);
   }
 
+  void BeginSending(Mirror& mirror) {
+    for (int i = 0; i < 30 && mirror.is_idle(); ++i) Round(mirror, 3);
+    ASSERT_FALSE(mirror.is_idle());
+  }
+
+  // What another attempt would be sent now.
+  Files ForNextAttempt() const {
+    Files files = FilesIn(trial_);
+    std::erase_if(files, [](const auto& file) {
+      return file.first.starts_with(os::kDraftPrefix);
+    });
+    return files;
+  }
+
+  absl::Duration now_;
   const test::TempDir dir_;
   const std::string trial_ = dir_ / "home/trial";
   const std::string log_ = dir_ / "home/log";
@@ -249,68 +265,185 @@ TEST_F(RelayTest, AWriteOfTheLogThatACrashCutShortIsContinued) {
 TEST_F(RelayTest, NothingIsWrittenOutsideTheTrialsFolder) {
   const std::string outside = dir_ / "outside";
   Write(outside + "/file", "untouched");
-  RelayRequest request;
-  for (const std::string& path :
-       {outside + "/file", std::string("../../outside/file"),
-        std::string("a/../../x"), std::string(), std::string("a\0b", 3),
-        std::string(300, 'n')}) {
-    AddFile(request, path, "changed");
-  }
-  AddFile(request, "folder", outside, FileEntry::LINK);
-  AddFile(request, "folder/file", "", FileEntry::ABSENT);
-  AddFile(request, "folder/file", "changed");
-  AddFile(request, "file", outside + "/file", FileEntry::LINK);
-  AddFile(request, "file", "changed");
-  AddFile(request, "out", outside, FileEntry::LINK);
-  for (const char* path : {"..", "../../outside", "", ".", "out/file"}) {
-    request.add_unfinished_folders(path);
-  }
-  const RelayReply reply = Ask(request);
-  Depot(launch_, near_, nullptr).Close();
+  for (const int batch : {0, 1}) {
+    fs::remove_all(trial_);
+    fs::create_directory(trial_);
+    fs::create_symlink(outside, trial_ + "/planted");
+    RelayRequest request;
+    request.set_batch(batch);
+    request.set_ends_batch(true);
+    for (const std::string& path :
+         {outside + "/file", std::string("../../outside/file"),
+          std::string("a/../../x"), std::string(), std::string("a\0b", 3),
+          std::string(300, 'n'), std::string(".kriger-part-batches")}) {
+      AddFile(request, path, "changed");
+    }
+    AddFile(request, "planted/file", "changed");
+    AddFile(request, "folder", outside, FileEntry::LINK);
+    AddFile(request, "folder/file", "", FileEntry::ABSENT);
+    AddFile(request, "folder/file", "changed");
+    AddFile(request, "file", outside + "/file", FileEntry::LINK);
+    AddFile(request, "file", "changed");
+    AddFile(request, "out", outside, FileEntry::LINK);
+    const RelayReply reply = Ask(request);
+    Depot(launch_, near_, nullptr).Close();
 
-  EXPECT_EQ(reply.files_done(), request.files_size());
-  EXPECT_EQ(reply.refusals_size(), 6);
-  EXPECT_EQ(FilesIn(outside), Files({{"file", "untouched"}}));
-  EXPECT_EQ(FilesIn(trial_), Files({{"file", "changed"},
-                                    {"folder/file", "changed"},
-                                    {"out", "-> " + outside}}));
+    EXPECT_EQ(reply.files_done(), request.files_size());
+    EXPECT_EQ(reply.refusals_size(), 7);
+    EXPECT_EQ(FilesIn(outside), Files({{"file", "untouched"}}));
+    EXPECT_EQ(FilesIn(trial_), Files({{"file", "changed"},
+                                      {"folder/file", "changed"},
+                                      {"planted/file", "changed"},
+                                      {"out", "-> " + outside}}));
+  }
+}
+
+TEST_F(RelayTest, NothingIsReadOutsideTheTrialsFolder) {
+  Write(dir_ / "outside/file", "secret");
+  Write(trial_ + "/folder/file", "the trial's");
+  Depot depot(launch_, near_, nullptr);
+  RelayRequest fetch;
+  fetch.mutable_wants_files()->set_max_bytes(1);
+  ASSERT_FALSE(Unwrap(depot.Answer(fetch)).is_last_of_shipment());
+  RelayRequest swap;
+  AddFile(swap, "folder", dir_ / "outside", FileEntry::LINK);
+  ASSERT_EQ(Unwrap(depot.Answer(swap)).files_done(), 1);
+  fetch.mutable_wants_files()->set_max_bytes(100'000);
+  const RelayReply rest = Unwrap(depot.Answer(fetch));
+  EXPECT_TRUE(rest.is_last_of_shipment());
+  EXPECT_THAT(rest.SerializeAsString(), ::testing::Not(HasSubstr("secret")));
 }
 
 TEST_F(RelayTest, AFileWaitsForItsWriterAndARemovalForThatFile) {
   Write(trial_ + "/checkpoint-1", "first");
   Arrive();
   Mirror mirror(far_launch_, far_, /*removes=*/true);
-  std::ofstream always_open(far_trial_ + "/events");
-  for (int i = 0; i < 2; ++i) TwoRounds(mirror);
+  const std::ofstream always_open(far_trial_ + "/events");
+  Pass(30, mirror);
   fs::remove(far_trial_ + "/checkpoint-1");
   std::ofstream writer(far_trial_ + "/checkpoint-2");
   writer << "sec" << std::flush;
-  for (int i = 0; i < 2; ++i) TwoRounds(mirror);
+  Pass(30, mirror);
   EXPECT_EQ(FilesIn(trial_), Files({{"checkpoint-1", "first"}}));
 
   writer << "ond";
   writer.close();
-  TwoRounds(mirror);
+  Pass(3, mirror);
   EXPECT_EQ(FilesIn(trial_), Files({{"checkpoint-2", "second"}}));
 }
 
-TEST_F(RelayTest, ALostSiteLeavesNoHalfOfAFileOrOfANewFolder) {
+TEST_F(RelayTest, ALostSiteLeavesTheCheckpointBefore) {
   Write(trial_ + "/saves/1/weights", "first");
   Arrive();
   Mirror mirror(far_launch_, far_, /*removes=*/true);
   Write(far_trial_ + "/saves/2/config", "small");
   Write(far_trial_ + "/saves/2/weights", Pattern(1'000'000));
   fs::remove_all(far_trial_ + "/saves/1");
-  while (!fs::exists(trial_ + "/saves/2/config")) Round(mirror, 2);
+  BeginSending(mirror);
   Depot depot(launch_, near_, nullptr);
   depot.Close();
   EXPECT_EQ(FilesIn(trial_), Files({{"saves/1/weights", "first"}}));
+  EXPECT_THAT(os::ListFolder(trial_), ElementsAre("saves"));
   EXPECT_FALSE(fs::exists(trial_ + "/saves/2"));
 
   RelayRequest late;
   AddFile(late, "late", "result");
   EXPECT_TRUE(Unwrap(depot.Answer(late)).is_dismissed());
   EXPECT_FALSE(fs::exists(trial_ + "/late"));
+}
+
+TEST_F(RelayTest, ASlowSaveArrivesAtOnceAndRestlessFilesDoNotHoldItUp) {
+  Arrive();
+  Mirror mirror(far_launch_, far_, /*removes=*/true);
+  Write(far_trial_ + "/save/config", "small");
+  std::ofstream weights(far_trial_ + "/save/weights");
+  for (int i = 0; i < 4; ++i) {
+    weights << Pattern(1'100'000) << std::flush;
+    Pass(8, mirror);
+  }
+  weights.close();
+  EXPECT_THAT(os::ListFolder(trial_), IsEmpty());
+
+  for (int second = 0; second < 30; ++second) {
+    std::ofstream(far_trial_ + "/metrics.csv", std::ios::app) << "row\n";
+    Write(far_trial_ + "/samples/" + std::to_string(second), "");
+    Round(mirror);
+  }
+  EXPECT_EQ(Read(trial_ + "/save/weights").size(), 4'400'000);
+  EXPECT_THAT(Read(trial_ + "/metrics.csv"), HasSubstr("row\n"));
+}
+
+// The trial saves every five requests, and a save takes more than ten.
+TEST_F(RelayTest, CheckpointsThatOutpaceTheLinkArriveAndAreNeverMixed) {
+  Arrive();
+  for (const bool is_in_place : {true, false}) {
+    Mirror mirror(far_launch_, far_, /*removes=*/true);
+    std::set<char> arrived;
+    for (char version = 'a'; version < 'k'; ++version) {
+      const std::string folder = far_trial_ + (is_in_place ? "/save" : "/new");
+      Write(folder + "/optimizer", std::string(600'000 + version, version));
+      Write(folder + "/step", std::string(version, version));
+      Write(folder + "/weights", std::string(500'000 + version, version));
+      if (!is_in_place) {
+        fs::remove_all(far_trial_ + "/save");
+        fs::rename(folder, far_trial_ + "/save");
+      }
+      for (int second = 0; second < 5; ++second) {
+        Round(mirror, 1);
+        std::string versions;
+        for (const auto& [name, contents] : ForNextAttempt()) {
+          versions += {contents.front(), contents.back()};
+        }
+        if (versions.empty()) continue;
+        ASSERT_EQ(versions, std::string(6, versions[0]));
+        arrived.insert(versions[0]);
+      }
+    }
+    EXPECT_GE(arrived.size(), is_in_place ? 2 : 3);
+  }
+}
+
+TEST_F(RelayTest, ABatchThatACrashLeftHalfInPlaceIsFinished) {
+  Write(trial_ + "/save/step", "new");
+  Write(trial_ + "/save/weights", "old");
+  Write(trial_ + "/.kriger-part-batches/0.whole/save/weights", "new");
+  Depot(launch_, near_, nullptr).Close();
+  EXPECT_EQ(FilesIn(trial_),
+            Files({{"save/step", "new"}, {"save/weights", "new"}}));
+}
+
+TEST_F(RelayTest, ALateRequestChangesNoNote) {
+  Depot depot(launch_, near_, nullptr);
+  const auto send = [&depot](int courier, int serial, const char* note) {
+    RelayRequest request;
+    request.set_courier(courier);
+    request.set_serial(serial);
+    (*request.mutable_notes())["replica-0"] = note;
+    return depot.Answer(request).ok();
+  };
+  for (const int serial : {1, 2, 3}) EXPECT_TRUE(send(7, serial, "ready"));
+  EXPECT_FALSE(send(7, 2, "absent"));
+  for (const int serial : {1, 2}) EXPECT_TRUE(send(5, serial, "ended"));
+  EXPECT_FALSE(send(7, 4, "ready"));
+  EXPECT_EQ(Read(near_.note("replica-0")), "ended");
+}
+
+TEST_F(RelayTest, ALaterCourierNeitherSendsNorTakesAnOldNote) {
+  Arrive();
+  ASSERT_OK(near_.WriteNote("replica-0", "own, old"));
+  ASSERT_OK(near_.WriteNote("replica-1", "other, old"));
+  Write(far_launch_.log_path(), "a line\n");
+  link_.breaks_at = link_.requests + 2;
+  ASSERT_FALSE(Carry(link_, far_).ok());
+  EXPECT_EQ(far_.ReadNotes(), Files({{"replica-1", "other, old"}}));
+
+  ASSERT_OK(far_.WriteNote("replica-0", "own, new"));
+  ASSERT_OK(near_.WriteNote("replica-1", "other, new"));
+  EndJournal(1);
+  ASSERT_OK(Carry(link_, far_));
+  const Files notes = {{"replica-0", "own, new"}, {"replica-1", "other, new"}};
+  EXPECT_EQ(near_.ReadNotes(), notes);
+  EXPECT_EQ(far_.ReadNotes(), notes);
 }
 
 TEST_F(RelayTest, AFullDiskOnlyDelays) {
@@ -380,7 +513,7 @@ TEST_F(RelayTest, StreamsCarryAStopOrderAndADeadSupervisorsLoss) {
 
   ASSERT_OK(far_.TakeClaim({.boot_id = "an earlier one"}));
   EXPECT_EQ(Unwrap(Carry(link, far_)).cause(), Exit::LOST);
-  EXPECT_THAT(far_.StopOrders(), ::testing::ElementsAre(absl::Seconds(3)));
+  EXPECT_THAT(far_.StopOrders(), ElementsAre(absl::Seconds(3)));
   EXPECT_TRUE(Unwrap(ReadJournal(near_.journal(), 0)).complete);
   shutdown(ends[1], SHUT_WR);
 }

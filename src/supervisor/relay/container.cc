@@ -114,8 +114,9 @@ class Init {
     absl::Duration last_seen = os::Uptime();
     while (!os::Exists(DoneMark(folder_))) {
       if (HasCourier(folder_)) last_seen = os::Uptime();
-      if (is_told_to_end_ && os::Uptime() - last_seen > kCourierPatience)
+      if (is_told_to_end_ && os::Uptime() - last_seen > kCourierPatience) {
         return;
+      }
       Wait(kTick);
     }
   }

@@ -24,6 +24,7 @@
 #include "os/event_line.h"
 #include "os/folder.h"
 #include "os/spawn.h"
+#include "supervisor/relay/file_entries.h"
 #include "supervisor/relay/journal_tail.h"
 #include "supervisor/relay/mirror.h"
 #include "supervisor/replica_note.h"
@@ -76,7 +77,7 @@ class Courier {
         continue;
       }
       ASSIGN_OR_RETURN(reply, Ask(request));
-      if (mirror_ && !request.files().empty()) mirror_->Settle(reply);
+      if (mirror_ && ConcernsFiles(request)) mirror_->Settle(request, reply);
       if (!reply.is_complete() &&
           (request.is_finished() || !reply.trouble().empty())) {
         AwaitNudge(kRetryInterval);
@@ -107,7 +108,7 @@ class Courier {
       *entry.mutable_exit() = FinalExit();
     }
     return has_new_notes || !request.entries().empty() ||
-           !request.log().empty() || !request.files().empty();
+           !request.log().empty() || ConcernsFiles(request);
   }
 
   // Whether that is the rest of it.
@@ -141,15 +142,15 @@ class Courier {
   bool AddFiles(Mirror& mirror, RelayRequest& request) {
     const bool has_ended = journal_.last_entry().has_value();
     const absl::Duration now = os::Uptime();
-    if (has_ended && (last_rounds_ == 0 || mirror.is_idle())) {
+    if (has_ended && mirror.is_idle()) {
       if (last_rounds_ == kLastRounds ||
           (last_rounds_ > 0 && mirror.Problems().empty())) {
         return true;
       }
       ++last_rounds_;
-      mirror.Look(true);
+      mirror.Look(/*has_ended=*/true, now);
     } else if (mirror.is_idle() && now >= next_look_) {
-      mirror.Look(false);
+      mirror.Look(/*has_ended=*/false, now);
       next_look_ =
           now + std::max(kLeastLookInterval, (os::Uptime() - now) / kScanShare);
     }

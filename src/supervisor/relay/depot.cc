@@ -17,9 +17,10 @@
 #include "kriger/internal/relay.pb.h"
 #include "os/log.h"
 #include "os/spawn.h"
+#include "supervisor/relay/batch_store.h"
+#include "supervisor/relay/file_entries.h"
 #include "supervisor/relay/journal_copy.h"
 #include "supervisor/relay/merged_log.h"
-#include "supervisor/relay/new_folders.h"
 #include "supervisor/relay/shipment_reader.h"
 #include "supervisor/relay/tree_writer.h"
 
@@ -46,6 +47,30 @@ std::string MirroredFolder(const Launch& launch) {
   return "";
 }
 
+// Finds the requests of one replica that come too late, with old notes and
+// files.
+class RequestOrder {
+ public:
+  bool Admit(const RelayRequest& request) {
+    const auto known = std::ranges::find(couriers_, request.courier());
+    // Only a second request shows that a courier lives, and replaces the rest.
+    if (known == couriers_.end()) {
+      couriers_.push_back(request.courier());
+      return true;
+    }
+    const std::pair<int64_t, int64_t> place(known - couriers_.begin(),
+                                            request.serial());
+    latest_ = std::max(latest_, place);
+    return latest_ == place;
+  }
+
+ private:
+  // In the order in which they came.
+  std::vector<uint64_t> couriers_;
+  // A position there, and a serial.
+  std::pair<int64_t, int64_t> latest_;
+};
+
 }  // namespace
 
 class Depot::State {
@@ -56,7 +81,7 @@ class Depot::State {
         folder_(std::move(folder)),
         on_journal_(std::move(on_journal)),
         replicas_(CountCouriers(launch)),
-        new_folders_(MirroredFolder(launch), folder_.path() + "/new-folders"),
+        batches_(MirroredFolder(launch), folder_.path()),
         journal_(folder_.journal()),
         log_(launch.placement().log_path(), folder_.path() + "/log-marks",
              CountCouriers(launch)) {}
@@ -71,18 +96,11 @@ class Depot::State {
     }
     Replica& replica = replicas_[request.replica()];
     const std::lock_guard turn(replica.turn);
-    if (request.courier() == replica.courier &&
-        request.serial() < replica.serial) {
+    if (!replica.order.Admit(request)) {
       return absl::InvalidArgumentError("the request has been overtaken");
     }
-    replica.courier = request.courier();
-    replica.serial = request.serial();
-
-    const absl::Status noted = NoteNewFolders(request);
-    absl::Status trouble = Exchange(request, noted, reply);
-    if (!reply.is_complete() && noted.ok()) {
-      trouble.Update(StoreFiles(request, reply));
-    }
+    absl::Status trouble = Exchange(request, reply);
+    if (!reply.is_complete()) trouble.Update(StoreFiles(request, reply));
     if (request.wants_manifest()) Describe(*reply.mutable_manifest());
     if (request.has_wants_files()) Ship(request.wants_files(), replica, reply);
     reply.set_trouble(ToUtf8(trouble.message()));
@@ -104,7 +122,7 @@ class Depot::State {
     const std::lock_guard unused(use_mutex_);
     if (const std::string root = MirroredFolder(launch_); !root.empty()) {
       RemoveDrafts(root);
-      new_folders_.RemoveUnfinished();
+      batches_.Close();
     }
     Announce();
   }
@@ -122,8 +140,7 @@ class Depot::State {
   struct Replica {
     std::mutex turn;
     // Guarded by `turn`.
-    uint64_t courier = 0;
-    int64_t serial = 0;
+    RequestOrder order;
     bool has_trouble = false;
     int listed_shipment = -1;
     std::optional<ShipmentReader> listing;
@@ -142,7 +159,7 @@ class Depot::State {
       return absl::InvalidArgumentError(
           absl::StrCat("the attempt has no shipment ", shipment));
     }
-    if (request.is_finished() && !request.files().empty()) {
+    if (request.is_finished() && ConcernsFiles(request)) {
       return absl::InvalidArgumentError("a finished replica sends no files");
     }
     return absl::OkStatus();
@@ -163,7 +180,9 @@ class Depot::State {
   }
 
   void Ship(const internal::ShipmentCursor& cursor, Replica& replica,
-            RelayReply& reply) const {
+            RelayReply& reply) {
+    // No other replica may plant a link between a check and a read.
+    const std::lock_guard lock(files_mutex_);
     absl::Status status;
     if (replica.listed_shipment != cursor.shipment() || !replica.listing) {
       auto listing = ShipmentReader::List(
@@ -178,17 +197,8 @@ class Depot::State {
     if (reply.is_last_of_shipment()) replica.listing.reset();
   }
 
-  absl::Status NoteNewFolders(const RelayRequest& request) {
-    if (request.replica() != 0 ||
-        (request.files().empty() && !request.is_finished())) {
-      return absl::OkStatus();
-    }
-    const std::lock_guard lock(files_mutex_);
-    return new_folders_.Update(request.unfinished_folders());
-  }
-
   absl::Status StoreFiles(const RelayRequest& request, RelayReply& reply) {
-    if (request.files().empty()) return absl::OkStatus();
+    if (!ConcernsFiles(request)) return absl::OkStatus();
     const std::string root = MirroredFolder(launch_);
     if (root.empty()) {
       reply.set_files_done(request.files_size());
@@ -196,7 +206,10 @@ class Depot::State {
       return absl::OkStatus();
     }
     const std::lock_guard lock(files_mutex_);
-    const Stored stored = StorePieces(root, request.replica(), request.files());
+    const Stored stored =
+        request.batch() != 0
+            ? batches_.Store(request)
+            : StorePieces(root, request.replica(), request.files());
     reply.set_files_done(stored.files);
     reply.set_bytes_done(stored.bytes);
     for (const std::string& refusal : stored.refusals) {
@@ -205,15 +218,14 @@ class Depot::State {
     return stored.trouble;
   }
 
-  // All but the files. After `trouble` it only answers.
-  absl::Status Exchange(const RelayRequest& request, absl::Status trouble,
-                        RelayReply& reply) {
+  // All but the files.
+  absl::Status Exchange(const RelayRequest& request, RelayReply& reply) {
     std::unique_lock lock(mutex_);
     if (is_stale_.exchange(false)) {
       stop_delays_ = folder_.StopOrders();
       notes_ = folder_.ReadNotes();
     }
-    trouble.Update(Load());
+    absl::Status trouble = Load();
     const int64_t sequence = journal_.sequence();
     if (trouble.ok()) trouble = Store(request, reply);
     reply.set_sequence(journal_.sequence());
@@ -305,7 +317,7 @@ class Depot::State {
   std::atomic<bool> is_closed_ = false;
   std::vector<Replica> replicas_;
   std::mutex files_mutex_;
-  NewFolders new_folders_;
+  const BatchStore batches_;
 
   std::mutex mutex_;
   bool is_loaded_ = false;

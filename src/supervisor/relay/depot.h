@@ -51,7 +51,7 @@ class Depot {
   // The folder has a new stop order or note. It is quick.
   void Nudge();
 
-  // Waits for what is being stored, removes unfinished files and new folders
+  // Waits for what is being stored, removes unfinished files and batches
   // from the trial's folder, and dismisses every courier from then on. Call it
   // before the attempt ends, also if no courier has come, but not when the
   // server stops.

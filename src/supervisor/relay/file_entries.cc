@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <csignal>
 #include <filesystem>
 #include <system_error>
 #include <vector>
@@ -14,6 +15,7 @@
 #include "absl/time/time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/site.h"
 #include "supervisor/file_trees.h"
 
 namespace kriger::supervisor {
@@ -72,7 +74,7 @@ WalkErrors Walk(
       continue;
     }
     for (const std::string& name : *names) {
-      if (parent.empty() && absl::StartsWith(name, kDraftPrefix)) continue;
+      if (parent.empty() && absl::StartsWith(name, os::kDraftPrefix)) continue;
       std::string path = absl::StrCat(parent, parent.empty() ? "" : "/", name);
       const std::string whole = absl::StrCat(folder, "/", path);
       struct stat info;
@@ -98,6 +100,17 @@ absl::StatusOr<os::Descriptor> OpenEntry(const std::string& source,
   }
   SetFacts(info, entry);
   return file;
+}
+
+// The kernel grants a read lease only on a file that nobody can write.
+std::optional<bool> IsOpenForWriting(int fd) {
+  // A writer that comes meanwhile raises this, which is ignored by default.
+  fcntl(fd, F_SETSIG, SIGURG);
+  if (fcntl(fd, F_SETLEASE, F_RDLCK) != 0) {
+    return errno == EAGAIN ? std::optional(true) : std::nullopt;
+  }
+  fcntl(fd, F_SETLEASE, F_UNLCK);
+  return false;
 }
 
 absl::StatusOr<std::string> ReadContent(int fd, const FileEntry& entry,

@@ -12,7 +12,6 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "absl/strings/string_view.h"
 #include "kriger/internal/relay.pb.h"
 #include "os/files.h"
 
@@ -21,12 +20,12 @@ namespace kriger::supervisor {
 // The path that a shipment itself has among its entries.
 inline constexpr char kShipmentPath[] = "0";
 
-// Starts the names of unfinished files, which lie at the top of a folder that
-// is being written.
-inline constexpr absl::string_view kDraftPrefix = ".kriger-part-";
-
 // What a piece counts for beside its bytes, which bounds their number too.
 inline constexpr int64_t kPieceOverhead = 2048;
+
+inline bool ConcernsFiles(const internal::RelayRequest& request) {
+  return !request.files().empty() || request.batch() != 0;
+}
 
 // Sets all that `info` tells. False for a socket, a pipe or a device.
 bool SetFacts(const struct stat& info, internal::FileEntry& entry);
@@ -50,6 +49,9 @@ WalkErrors Walk(const std::string& folder,
 // something else.
 absl::StatusOr<os::Descriptor> OpenEntry(const std::string& source,
                                          internal::FileEntry& entry);
+
+// Nothing if the file system does not tell. `fd` is read-only.
+std::optional<bool> IsOpenForWriting(int fd);
 
 // Up to `max_bytes` from `offset`. ABORTED if the file is no longer as `entry`
 // says.

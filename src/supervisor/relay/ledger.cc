@@ -49,6 +49,7 @@ absl::Status Ledger::Record(const std::vector<FileEntry>& entries) {
 }
 
 void Ledger::Apply(const FileEntry& entry) {
+  ++version_;
   if (entry.kind() == FileEntry::ABSENT) {
     entries_.erase(entry.path());
   } else {

@@ -23,6 +23,9 @@ class Ledger {
     return entries_;
   }
 
+  // It grows with every entry that is recorded.
+  int64_t version() const { return version_; }
+
   // Whether it has the entry just so.
   bool Has(const internal::FileEntry& entry) const;
 
@@ -35,6 +38,7 @@ class Ledger {
   const std::string path_;
   // Of the file's whole entries.
   int64_t size_ = 0;
+  int64_t version_ = 0;
   std::map<std::string, internal::FileEntry> entries_;
 };
 

@@ -80,10 +80,13 @@ absl::Status ShipmentReader::ReadFile(int64_t max_bytes,
     piece.clear_offset();
     return absl::OkStatus();
   }
-  ASSIGN_OR_RETURN(
-      const os::Descriptor file,
-      OpenEntry(source_ + entry.path().substr(std::strlen(kShipmentPath)),
-                entry));
+  const std::string source =
+      source_ + entry.path().substr(std::strlen(kShipmentPath));
+  // Since the listing, a site may have put a link in a folder's place.
+  if (os::RealPath(source) != source) {
+    return absl::NotFoundError(ToUtf8(source) + " has become a link");
+  }
+  ASSIGN_OR_RETURN(const os::Descriptor file, OpenEntry(source, entry));
   piece.set_offset(std::clamp<int64_t>(piece.offset(), 0, entry.size()));
   ASSIGN_OR_RETURN(*piece.mutable_content(),
                    ReadContent(file.get(), entry, piece.offset(), max_bytes));

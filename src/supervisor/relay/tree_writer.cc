@@ -21,6 +21,7 @@
 #include "base/text.h"
 #include "os/files.h"
 #include "os/folder.h"
+#include "os/site.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/relay/file_entries.h"
 
@@ -47,7 +48,7 @@ absl::StatusOr<std::vector<std::string>> PartsOf(const std::string& path) {
            part.find('\0') != std::string::npos;
   };
   if (path.size() >= PATH_MAX || std::ranges::any_of(parts, is_bad) ||
-      absl::StartsWith(path, kDraftPrefix)) {
+      absl::StartsWith(path, os::kDraftPrefix)) {
     return absl::InvalidArgumentError(absl::StrCat(
         "\"", Abbreviate(path, 200), "\" is no path within the folder"));
   }
@@ -72,7 +73,7 @@ class PieceWriter {
         piece_(piece),
         entry_(piece.entry()),
         path_(absl::StrCat(root, "/", entry_.path())),
-        draft_prefix_(absl::StrCat(kDraftPrefix, sender, "-")),
+        draft_prefix_(absl::StrCat(os::kDraftPrefix, sender, "-")),
         draft_(absl::StrCat(draft_prefix_, absl::Hex(std::hash<std::string>()(
                                                entry_.SerializeAsString())))) {}
 
@@ -161,7 +162,7 @@ class PieceWriter {
     }
     const bool is_large = length < entry_.size();
     if (is_large && faccessat(root_fd_, draft_.c_str(), F_OK, 0) != 0) {
-      if (piece_.offset() > 0 && IsInPlace()) return std::nullopt;
+      if (IsInPlace()) return std::nullopt;
       RemoveWithPrefix(root_, draft_prefix_);
     }
     ASSIGN_OR_RETURN(const os::Descriptor draft, OpenDraft());
@@ -182,7 +183,7 @@ class PieceWriter {
     return std::nullopt;
   }
 
-  // The answer to its last piece may have been lost.
+  // The answer to its last piece may have been lost, or its sender replaced.
   bool IsInPlace() const {
     const absl::StatusOr<os::Descriptor> parent = Parent(false);
     struct stat info;
@@ -272,7 +273,7 @@ Stored StorePieces(const std::string& root, int sender,
 }
 
 void RemoveDrafts(const std::string& root) {
-  RemoveWithPrefix(root, kDraftPrefix);
+  RemoveWithPrefix(root, os::kDraftPrefix);
 }
 
 }  // namespace kriger::supervisor

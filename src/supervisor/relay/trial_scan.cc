@@ -70,8 +70,7 @@ class Scanner {
     if (!entry) return false;
     if (entry->link_target().starts_with('/')) MakeRelative(*entry);
     scan_.files[path] = {.entry = *std::move(entry),
-                         .source = std::move(source),
-                         .change_time = absl::TimeFromTimespec(info.st_ctim)};
+                         .source = std::move(source)};
     return true;
   }
 

@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 
-#include "absl/time/time.h"
 #include "kriger/internal/relay.pb.h"
 #include "supervisor/relay/file_entries.h"
 
@@ -14,7 +13,6 @@ struct TrialFile {
   internal::FileEntry entry;
   // Where it is now.
   std::string source;
-  absl::Time change_time;
 };
 
 // Paths are relative to the trial's folder.
