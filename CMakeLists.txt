@@ -10,7 +10,7 @@ include(cmake/Dependencies.cmake)
 include(cmake/Modules.cmake)
 
 add_subdirectory(proto)
-foreach(module IN ITEMS base os gp study search stopping config store job
+foreach(module IN ITEMS base os gp study search stopping insight config store job
                         supervisor executor tuner dashboard server client worker cli)
   add_subdirectory(src/${module})
 endforeach()

@@ -34,6 +34,13 @@ from kriger._errors import (
     WaitTimeoutError,
 )
 from kriger._estimates import Confirmation, Confirmations, Estimate
+from kriger._explanation import (
+    Explanation,
+    FailureRegion,
+    Outlook,
+    ParameterFinding,
+    ValueSet,
+)
 from kriger._report import report
 from kriger._study import Study, StudyInfo, StudyState, StudyStatus
 from kriger._trial import Trial, TrialState
@@ -48,12 +55,16 @@ __all__ = [
     "Confirmation",
     "Confirmations",
     "Estimate",
+    "Explanation",
     "FailedPreconditionError",
+    "FailureRegion",
     "InvalidArgumentError",
     "JobFailedError",
     "KrigerError",
     "KrigerWarning",
     "NotFoundError",
+    "Outlook",
+    "ParameterFinding",
     "ResourceExhaustedError",
     "Study",
     "StudyInfo",
@@ -62,6 +73,7 @@ __all__ = [
     "Trial",
     "TrialState",
     "UnavailableError",
+    "ValueSet",
     "WaitTimeoutError",
     "report",
 ]

@@ -11,6 +11,7 @@ from kriger import _errors, _following, _protos, _runs, _values
 from kriger._configs import Config, config_file, settings
 from kriger._connection import Connection
 from kriger._estimates import Confirmations, read_confirmations
+from kriger._explanation import Explanation, read_explanation
 from kriger._leases import Lease
 from kriger._protos import Message
 from kriger._trial import Trial, TrialState, attempt_of, measurement
@@ -213,6 +214,16 @@ class Study:
         """The means and intervals of those reruns so far."""
         response = self._connection.call("ListConfirmations", parent=self._name)
         return read_confirmations(response)
+
+    def explain(self, metric: str | None = None) -> Explanation:
+        """What the ended trials show about the parameters.
+
+        Args:
+            metric: Any that the trials report; by default the first objective.
+        """
+        return read_explanation(
+            self._connection.call("ExplainStudy", name=self._name, metric=metric)
+        )
 
     def status(self) -> StudyStatus:
         return _status_of(self._connection.call("GetStudy", name=self._name))

@@ -72,13 +72,14 @@ def write_params(params: Mapping[str, object], target: Message) -> None:
 
 def read_params(source: Message) -> dict[str, Any]:
     """Reads a map of ParameterValue, which has no order, by ascending name."""
-    params = {}
-    for name in sorted(source):
-        message = source[name]
-        kind = message.WhichOneof("kind")
-        value = getattr(message, kind)
-        params[name] = json.loads(value) if kind == "json_value" else value
-    return params
+    return {name: read_value(source[name]) for name in sorted(source)}
+
+
+def read_value(message: Message) -> Any:
+    """Reads a ParameterValue."""
+    kind = message.WhichOneof("kind")
+    value = getattr(message, kind)
+    return json.loads(value) if kind == "json_value" else value
 
 
 def optional_path(path: bytes) -> Path | None:

@@ -8,6 +8,7 @@
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "cli/describe.h"
+#include "cli/findings.h"
 #include "cli/summary.h"
 #include "cli/text.h"
 #include "config/scalars.h"
@@ -186,8 +187,9 @@ std::string TrialExplanation(const v1::Study& study, const v1::Trial& trial) {
 }
 
 std::string StudyExplanation(const v1::Study& study,
-                             const std::vector<v1::Trial>& trials) {
-  return SummaryText(study) + StoppingSection(study, trials);
+                             const std::vector<v1::Trial>& trials,
+                             const std::vector<v1::Explanation>& explanations) {
+  return SummaryText(study) + FindingsText(study, explanations) + StoppingSection(study, trials);
 }
 
 }  // namespace kriger::cli

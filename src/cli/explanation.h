@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "kriger/v1/insight.pb.h"
 #include "kriger/v1/study.pb.h"
 
 namespace kriger::cli {
@@ -17,7 +18,8 @@ std::string TrialExplanation(const v1::Study& study, const v1::Trial& trial);
 // The study's summary, and then a section for each thing that can be said of
 // it.
 std::string StudyExplanation(const v1::Study& study,
-                             const std::vector<v1::Trial>& trials);
+                             const std::vector<v1::Trial>& trials,
+                             const std::vector<v1::Explanation>& explanations);
 
 }  // namespace kriger::cli
 

@@ -16,6 +16,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/describe.h"
+#include "cli/findings.h"
 #include "cli/live_view.h"
 #include "cli/progress.h"
 #include "cli/queue_notice.h"
@@ -240,6 +241,7 @@ Outcome Conclude(client::Connection& connection, const Progress& progress,
     front.push_back(progress.trials().at(id));
   }
   if (!front.empty()) RETURN_IF_ERROR(PrintResult(ParetoTable(study, front)));
+  RETURN_IF_ERROR(PrintResult(MainFindings(connection, study)));
 
   if (study.state() == v1::Study::STOPPED) {
     Note("Resume it with: " + CommandFor("resume", study));

@@ -15,6 +15,7 @@
 #include "cli/console.h"
 #include "cli/describe.h"
 #include "cli/explanation.h"
+#include "cli/findings.h"
 #include "cli/follow.h"
 #include "cli/queue_news.h"
 #include "cli/queue_notice.h"
@@ -99,20 +100,27 @@ Outcome Trials(const Arguments& arguments) {
 }
 
 Outcome Explain(const Arguments& arguments) {
+  RETURN_IF_ERROR(RefuseBoth(arguments, "TRIAL", "--metric"));
   v1::GetTrialRequest request;
   if (arguments.Has("TRIAL")) {
     ASSIGN_OR_RETURN(*request.mutable_name(), TrialOperand(arguments));
   }
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
+  const v1::Study& study = session.study;
+  const bool as_json = arguments.Has("--json");
   if (arguments.Has("TRIAL")) {
     ASSIGN_OR_RETURN(const v1::Trial trial,
                      session.connection->Call(client::kGetTrial, request));
-    return DoneIf(PrintResult(TrialExplanation(session.study, trial)));
+    return DoneIf(PrintResult(as_json ? TrialJson(trial) + "\n"
+                                      : TrialExplanation(study, trial)));
   }
   ASSIGN_OR_RETURN(
-      const std::vector<v1::Trial> trials,
-      client::ListTrials(*session.connection, session.study.name()));
-  return DoneIf(PrintResult(StudyExplanation(session.study, trials)));
+      const std::vector<v1::Explanation> explanations,
+      ExplainMetrics(*session.connection, study, arguments.Text("--metric")));
+  if (as_json) return DoneIf(PrintResult(FindingsJson(explanations)));
+  ASSIGN_OR_RETURN(const std::vector<v1::Trial> trials,
+                   client::ListTrials(*session.connection, study.name()));
+  return DoneIf(PrintResult(StudyExplanation(study, trials, explanations)));
 }
 
 Outcome Logs(const Arguments& arguments) {

@@ -101,6 +101,9 @@ class Service {
     KRIGER_FORWARD(ResumeStudy);
     KRIGER_FORWARD(DeleteStudy);
     KRIGER_FORWARD(WatchStudy);
+    KRIGER_FORWARD(ExplainStudy);
+    KRIGER_FORWARD(PredictSlices);
+    KRIGER_FORWARD(PredictContour);
     KRIGER_FORWARD(SuggestTrials);
     KRIGER_FORWARD(AddTrial);
     KRIGER_FORWARD(EnqueueTrials);

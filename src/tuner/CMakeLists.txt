@@ -1,1 +1,1 @@
-kriger_module(tuner USES search stopping store job executor service_protos)
+kriger_module(tuner USES search stopping insight store job executor service_protos)

@@ -197,6 +197,8 @@ absl::StatusOr<v1::ListBestTrialsResponse> Tuner::ListBestTrials(
              !study.confirmations(v1::Trial::FAILED).empty()) {
     AddConfirmations(study, response);
   }
+  locked.lock.unlock();
+  AddEstimates(*locked.study, response);
   return response;
 }
 

@@ -6,6 +6,7 @@
 #include "base/status_macros.h"
 #include "executor/executors.h"
 #include "study/names.h"
+#include "tuner/analysis_cache.h"
 #include "tuner/stopping_conditions.h"
 #include "tuner/study_ending.h"
 
@@ -18,6 +19,7 @@ absl::StatusOr<std::unique_ptr<Tuner>> Tuner::Open(
   ASSIGN_OR_RETURN(tuner->store_,
                    store::Store::Open(home.database(), std::move(guard)));
   ASSIGN_OR_RETURN(tuner->registry_, Registry::Load(*tuner->store_));
+  tuner->analyses_ = std::make_shared<AnalysisCache>();
   Agenda& agenda = tuner->agenda_;
   ASSIGN_OR_RETURN(
       tuner->executor_,

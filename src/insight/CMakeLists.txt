@@ -1,0 +1,1 @@
+kriger_module(insight USES study search gp)
