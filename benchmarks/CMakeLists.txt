@@ -39,8 +39,11 @@ set_target_properties(insight_benchmark PROPERTIES UNITY_BUILD ON)
 
 add_library(replay_library MODULE stopping/replay_library.cc)
 target_link_libraries(replay_library PRIVATE kriger_tuner)
-# Python loads it, so the model's library is not beside the program.
-set_target_properties(replay_library PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
+add_library(search_library MODULE features/search_library.cc)
+target_link_libraries(search_library PRIVATE kriger_search)
+# Python loads these, so the model's library is not beside the program.
+set_target_properties(replay_library search_library PROPERTIES
+                      BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
 
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.

@@ -13,6 +13,7 @@
 #ifndef KRIGER_OPTIMIZER_H_
 #define KRIGER_OPTIMIZER_H_
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -81,14 +82,18 @@ class Optimizer {
   enum class Goal { kMaximize, kMinimize };
   enum class Algorithm { kBayesian, kRandom, kGrid };
 
-  struct Options {
+  using Seconds = std::chrono::duration<double>;
+
+  struct Objective {
+    std::string metric;
     Goal goal = Goal::kMaximize;
-    std::vector<ParameterSpec> parameters = {};
-    // Counts every trial, however it began or ended. No limit when unset.
-    std::optional<int> max_trials = std::nullopt;
-    // Drawn at random when unset.
-    std::optional<int64_t> seed = std::nullopt;
-    Algorithm algorithm = Algorithm::kBayesian;
+  };
+
+  // Inclusive bounds on a metric.
+  struct MetricConstraint {
+    std::string metric;
+    std::optional<double> min = std::nullopt;
+    std::optional<double> max = std::nullopt;
   };
 
   struct Trial {
@@ -98,8 +103,33 @@ class Optimizer {
     int64_t id = 0;
     State state = State::kRunning;
     Params params;
-    // Set, and finite, if it succeeded.
+    // Set, and finite, if it succeeded. Of several objectives, the first.
     std::optional<double> objective;
+    // All that it was told.
+    Metrics metrics = {};
+    std::optional<Seconds> duration = std::nullopt;
+    // Whether it succeeded within the metric constraints.
+    bool feasible = false;
+  };
+
+  struct Options {
+    // Of the one metric, called "objective", unless `objectives` are given.
+    Goal goal = Goal::kMaximize;
+    std::vector<ParameterSpec> parameters = {};
+    // Counts every trial, however it began or ended. No limit when unset.
+    std::optional<int> max_trials = std::nullopt;
+    // Drawn at random when unset.
+    std::optional<int64_t> seed = std::nullopt;
+    Algorithm algorithm = Algorithm::kBayesian;
+    std::vector<Objective> objectives = {};
+    std::vector<MetricConstraint> metric_constraints = {};
+    // Conditions that every new trial meets, such as "hidden % heads == 0".
+    std::vector<std::string> parameter_constraints = {};
+    // The Trials() of earlier optimizers, which guide the search at first. Their
+    // spaces and their metrics' scales may differ.
+    std::vector<std::vector<Trial>> warm_start = {};
+    // Whether to prefer quick trials at first, by the durations that are told.
+    bool time_aware = false;
   };
 
   // Bad options are INVALID_ARGUMENT, with a line for each error.
@@ -113,13 +143,20 @@ class Optimizer {
   // that still run are taken into account, and no point comes twice.
   std::optional<Trial> Ask();
   // Up to `count` of them.
-  std::vector<Trial> Ask(int count);
+  // If it is `time_aware`, it makes the most of the `remaining` time.
+  std::vector<Trial> Ask(int count,
+                         std::optional<Seconds> remaining = std::nullopt);
 
-  // These three end a running trial. An unknown id is NOT_FOUND, and a trial
+  // These end a running trial. An unknown id is NOT_FOUND, and a trial
   // that has ended FAILED_PRECONDITION.
   //
   // With its result; NaN and infinity fail it.
-  absl::Status Tell(int64_t id, double objective);
+  absl::Status Tell(int64_t id, double objective,
+                    std::optional<Seconds> duration = std::nullopt);
+  // The same by name. Without a value for each objective and metric constraint
+  // it is INVALID_ARGUMENT, and the trial goes on running.
+  absl::Status Tell(int64_t id, const Metrics& metrics,
+                    std::optional<Seconds> duration = std::nullopt);
   // Through the fault of its parameters, which steers the search away.
   absl::Status Fail(int64_t id);
   // For any other reason, which teaches nothing.
@@ -129,11 +166,18 @@ class Optimizer {
   // outside the space is INVALID_ARGUMENT, and one beyond `max_trials`
   // FAILED_PRECONDITION.
   absl::StatusOr<int64_t> AddTrial(const Params& params, double objective);
+  absl::StatusOr<int64_t> AddTrial(
+      const Params& params, const Metrics& metrics,
+      std::optional<Seconds> duration = std::nullopt);
 
   // By ascending id.
   std::vector<Trial> Trials() const;
-  // The first with the best objective; nothing until one has succeeded.
+  // The first feasible trial with the best objective, or with the best first
+  // objective of the ParetoSet(); nothing until one is feasible.
   std::optional<Trial> Best() const;
+  // The feasible trials that no other beats in every objective, best first by
+  // the first. Of equals, it has the earliest.
+  std::vector<Trial> ParetoSet() const;
 
   int64_t seed() const;
   // What is odd but allowed in the options, such as a bound that no step hits.

@@ -55,32 +55,45 @@ LogValue LogChanceOfGain(double mean, double variance) {
           .by_variance = -by_mean * mean / (2 * variance)};
 }
 
-LogValue PosteriorScore::Evaluate(std::span<const double> point, double mean,
-                                  double variance) const {
+// The difference of two tails, taken on the side where they are small.
+LogValue LogChanceWithin(double low, double high, double mean,
+                         double variance) {
+  const bool from_below = mean < (low + high) / 2;
+  const double near = from_below ? mean - low : high - mean;
+  const double far = from_below ? mean - high : low - mean;
+  LogValue chance = LogChanceOfGain(near, variance);
+  if (std::isfinite(far)) {
+    const LogValue beyond = LogChanceOfGain(far, variance);
+    const double share = std::exp(beyond.value - chance.value);
+    chance = {chance.value + std::log1p(-share),
+              (chance.by_mean - share * beyond.by_mean) / (1 - share),
+              (chance.by_variance - share * beyond.by_variance) / (1 - share)};
+  }
+  if (!from_below) chance.by_mean = -chance.by_mean;
+  return chance;
+}
+
+LogValue PosteriorScore::Evaluate(double mean, double variance) const {
   return settings_.function(
-      mean - settings_.bowl.DropAt(point) - settings_.threshold,
+      mean - settings_.threshold,
       variance * settings_.variance_factor + settings_.added_variance);
 }
 
 void PosteriorScore::Score(std::span<const double> points,
                            std::span<double> scores) {
   variances_.resize(scores.size());
-  model_.Predict(points, scores, variances_);
+  posterior_.Predict(points, scores, variances_);
   for (size_t i = 0; i < scores.size(); ++i) {
-    scores[i] = Evaluate(points.subspan(i * points.size() / scores.size()),
-                         scores[i], variances_[i])
-                    .value;
+    scores[i] = Evaluate(scores[i], variances_[i]).value;
   }
 }
 
 double PosteriorScore::ScoreWithGradient(std::span<const double> point,
                                          std::span<double> gradient) {
-  model_.PredictWithGradient(point, prediction_);
-  const LogValue score =
-      Evaluate(point, prediction_.mean, prediction_.variance);
-  for (int i = 0; i < std::ssize(gradient); ++i) {
-    gradient[i] = score.by_mean * (prediction_.mean_gradient[i] -
-                                   settings_.bowl.DropSlope(point, i)) +
+  posterior_.PredictWithGradient(point, prediction_);
+  const LogValue score = Evaluate(prediction_.mean, prediction_.variance);
+  for (size_t i = 0; i < gradient.size(); ++i) {
+    gradient[i] = score.by_mean * prediction_.mean_gradient[i] +
                   score.by_variance * settings_.variance_factor *
                       prediction_.variance_gradient[i];
   }

@@ -3,11 +3,12 @@
 #ifndef KRIGER_GP_ACQUISITION_H_
 #define KRIGER_GP_ACQUISITION_H_
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "gp/bowl.h"
 #include "gp/model.h"
+#include "gp/posterior.h"
 
 namespace kriger::gp {
 
@@ -35,21 +36,23 @@ struct LogValue {
 // deviations below zero, leaving nothing to climb; their logarithms do not.
 LogValue LogExpectedGain(double mean, double variance);
 LogValue LogChanceOfGain(double mean, double variance);
+// ln P(low < f < high). One of the two may be infinite.
+LogValue LogChanceWithin(double low, double high, double mean, double variance);
 
 // A function of a model's posterior at the point.
 class PosteriorScore final : public Acquisition {
  public:
   struct Settings {
-    LogValue (*function)(double mean, double variance) = LogExpectedGain;
-    // The function gets the mean less the bowl's drop and this threshold,
-    Bowl bowl;
+    std::function<LogValue(double mean, double variance)> function =
+        LogExpectedGain;
+    // The function gets the mean less this threshold,
     double threshold = 0;
     // and the variance times this factor, plus this constant.
     double variance_factor = 1;
     double added_variance = 0;
   };
 
-  explicit PosteriorScore(Model& model) : model_(model) {}
+  explicit PosteriorScore(Posterior& posterior) : posterior_(posterior) {}
 
   void Configure(const Settings& settings) { settings_ = settings; }
 
@@ -58,10 +61,9 @@ class PosteriorScore final : public Acquisition {
                            std::span<double> gradient) override;
 
  private:
-  LogValue Evaluate(std::span<const double> point, double mean,
-                    double variance) const;
+  LogValue Evaluate(double mean, double variance) const;
 
-  Model& model_;
+  Posterior& posterior_;
   Settings settings_;
   std::vector<double> variances_;
   Prediction prediction_;

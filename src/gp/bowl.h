@@ -1,6 +1,7 @@
 #ifndef KRIGER_GP_BOWL_H_
 #define KRIGER_GP_BOWL_H_
 
+#include <algorithm>
 #include <cmath>
 #include <span>
 
@@ -16,10 +17,13 @@ struct Bowl {
   double depth = 0;
 
   // What the bowl takes off the mean. At a depth of 1 its deviation over random
-  // points is near 1, whatever the number of columns.
+  // points is near 1, whatever the number of columns. It levels off a whole
+  // range beyond the bounds.
   double DropAt(std::span<const double> point) const {
     double sum = 0;
-    for (const double x : point.first(columns)) sum += (x - 0.5) * (x - 0.5);
+    for (const double x : point.first(columns)) {
+      sum += std::min((x - 0.5) * (x - 0.5), 2.25);
+    }
     return Scale() * sum;
   }
 

@@ -20,6 +20,21 @@ void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
   }
 }
 
+void AddMean(const Layout& layout, const Dataset& data,
+             std::span<const double> hyperparameters, double sign,
+             std::span<double> values) {
+  const Bowl bowl = BowlOf(layout, hyperparameters);
+  for (size_t row = 0; row < values.size(); ++row) {
+    values[row] -=
+        sign * bowl.DropAt(std::span(data.inputs).subspan(row * layout.columns()));
+  }
+  const std::span weights = TrendWeightsOf(layout, hyperparameters);
+  for (size_t i = 0; i < data.trends.size(); ++i) {
+    values[i / weights.size()] +=
+        sign * weights[i % weights.size()] * data.trends[i];
+  }
+}
+
 void TargetsOf(const Layout& layout, const Dataset& data,
                std::span<const double> hyperparameters, Warped& warped) {
   if (!data.holds_shortfalls) {
@@ -27,11 +42,7 @@ void TargetsOf(const Layout& layout, const Dataset& data,
     return;
   }
   Warp(data.values, OtherOf(hyperparameters, kLogOffset), warped);
-  const Bowl bowl = BowlOf(layout, hyperparameters);
-  for (size_t row = 0; row < data.values.size(); ++row) {
-    warped.targets[row] +=
-        bowl.DropAt(std::span(data.inputs).subspan(row * layout.columns()));
-  }
+  AddMean(layout, data, hyperparameters, -1, warped.targets);
 }
 
 double Fitter::LogPosterior(std::span<const double> hyperparameters,
@@ -70,17 +81,24 @@ double Fitter::LogPosterior(std::span<const double> hyperparameters,
         unit_bowl.DropAt(
             std::span(data_.inputs).subspan(row * layout_.columns()));
   }
+  const std::span by_weight = gradient.subspan(
+      layout_.lengthscales + layout_.plain_columns, layout_.trends);
+  for (size_t i = 0; i < data_.trends.size(); ++i) {
+    by_weight[i % by_weight.size()] -=
+        likelihood_.by_target[i / by_weight.size()] * data_.trends[i];
+  }
   return likelihood_.value + warped_.log_jacobian +
          prior_.LogDensity(hyperparameters, gradient);
 }
 
 double Fitter::Fit(int max_evaluations, Hyperparameters& hyperparameters) {
-  const MaximizeOptions options{.lower = prior_.lower(),
+  MaximizeOptions options{.lower = prior_.lower(),
                                 .upper = prior_.upper(),
                                 .first_step = 0.5,
                                 .tolerance = 0.01,
                                 .max_evaluations = max_evaluations};
-
+  LimitBends(layout_, data_.inputs, options.lower);
+  LimitBends(layout_, data_.inputs, options.upper);
   return Maximize(std::bind_front(&Fitter::LogPosterior, this), options,
                   hyperparameters);
 }

@@ -4,6 +4,7 @@
 #define KRIGER_GP_FIT_H_
 
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "gp/hyperparameters.h"
@@ -24,9 +25,16 @@ struct Dataset {
   // Each row's share, from 0 to 1, of the fitted noise of outliers. None if
   // empty.
   std::vector<double> outlier_shares;
+  // Row after row, the value of each of the layout's trends. None if empty.
+  std::vector<double> trends;
 };
 
-// The targets for the model: warped, and with the bowl's drop added back.
+// Adds `sign` times the prior mean's bowl and trends to a value for each row.
+void AddMean(const Layout& layout, const Dataset& data,
+             std::span<const double> hyperparameters, double sign,
+             std::span<double> values);
+
+// The targets for the model: warped, and less that part of the prior mean.
 void TargetsOf(const Layout& layout, const Dataset& data,
                std::span<const double> hyperparameters, Warped& warped);
 
@@ -39,7 +47,9 @@ void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
 class Fitter {
  public:
   Fitter(const Layout& layout, const Dataset& data, Model& model)
-      : layout_(layout), data_(data), model_(model), prior_(layout) {}
+      : Fitter(layout, data, model, Prior(layout)) {}
+  Fitter(const Layout& layout, const Dataset& data, Model& model, Prior prior)
+      : layout_(layout), data_(data), model_(model), prior_(std::move(prior)) {}
 
   const Prior& prior() const { return prior_; }
 

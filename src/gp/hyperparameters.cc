@@ -1,6 +1,8 @@
 #include "gp/hyperparameters.h"
 
+#include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 namespace kriger::gp {
 namespace {
@@ -49,10 +51,35 @@ Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters) {
   return {layout.plain_columns, OtherOf(hyperparameters, kBowlDepth)};
 }
 
+std::span<const double> TrendWeightsOf(
+    const Layout& layout, std::span<const double> hyperparameters) {
+  return hyperparameters.subspan(layout.lengthscales + layout.plain_columns,
+                                 layout.trends);
+}
+
+// The bend's denominator is kept at half of what it is at the nearer bound.
+void LimitBends(const Layout& layout, std::span<const double> inputs,
+                Hyperparameters& hyperparameters) {
+  for (size_t row = 0; row < inputs.size(); row += layout.columns()) {
+    for (int column = 0; column < layout.plain_columns; ++column) {
+      const double x = inputs[row + column];
+      double& bend = hyperparameters[layout.lengthscales + column];
+      if (x < 0) bend = std::min(bend, std::log1p(-0.5 / x));
+      if (x > 1) bend = std::max(bend, -std::log1p(0.5 / (x - 1)));
+    }
+  }
+}
+
+static double Knob(const char* name, double usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atof(text) : usual;
+}
+
 Prior::Prior(const Layout& layout)
     : lengthscales_(layout.lengthscales),
       bends_(layout.plain_columns),
-      mode_(lengthscales_ + bends_ + kOtherCount),
+      shared_deviation_(kSharedDeviation),
+      mode_(lengthscales_ + bends_ + layout.trends + kOtherCount),
       deviations_(mode_),
       lower_(mode_),
       upper_(mode_) {
@@ -65,6 +92,10 @@ Prior::Prior(const Layout& layout)
   }
   for (int bend = 0; bend < bends_; ++bend)
     Set(lengthscales_ + bend, 0, 0.4, -3, 3);
+  for (int trend = 0; trend < layout.trends; ++trend) {
+    Set(lengthscales_ + bends_ + trend, Knob("WMODE", 0.7) / layout.trends,
+        Knob("WDEV", 0.5) / std::sqrt(layout.trends), 0, 3);
+  }
   const size_t others = mode_.size() - kOtherCount;
   Set(others + kLogVariance, 0, 1.25, std::log(1e-3), std::log(1e3));
   Set(others + kLogAdditiveVariance, 0.3, 1.5, std::log(1e-3), std::log(1e2));
@@ -80,6 +111,25 @@ void Prior::Set(size_t index, double mode, double deviation, double lower,
   deviations_[index] = deviation;
   lower_[index] = lower;
   upper_[index] = upper;
+}
+
+void Prior::LeanTowards(const Hyperparameters& others, double share) {
+  for (int i = 0; i < lengthscales_ + bends_; ++i) {
+    mode_[i] = std::lerp(mode_[i], others[i], share);
+  }
+}
+
+void Prior::Retune(double longer, double shared, double variance) {
+  for (int i = 0; i < lengthscales_; ++i) { mode_[i] += longer; upper_[i] += Knob("UPPER", 0); }
+  shared_deviation_ = shared;
+  const size_t others = mode_.size() - kOtherCount;
+  mode_[others + kLogVariance] += variance;
+  mode_[others + kLogAdditiveVariance] += variance;
+  mode_[others + kLogOffset] = Knob("OFFSET", 1);
+  mode_[others + kLogNoise] = Knob("NOISE", -4.5);
+  mode_[others + kLogOutlierNoise] = Knob("ONOISE", -0.5);
+  deviations_[others + kBowlDepth] = Knob("BOWL", 0.6);
+  for (const int i : {kLogVariance, kLogAdditiveVariance}) deviations_[others + i] *= Knob("VDEV", 1);
 }
 
 bool Prior::Allows(const Hyperparameters& hyperparameters) const {
@@ -112,7 +162,7 @@ double Prior::LogDensity(std::span<const double> hyperparameters,
   }
   // Their covariance is I + t^2 11', whose inverse is I - share 11'.
   const double share =
-      1 / (lengthscales_ + 1 / (kSharedDeviation * kSharedDeviation));
+      1 / (lengthscales_ + 1 / (shared_deviation_ * shared_deviation_));
   for (double& slope : gradient.first(lengthscales_)) {
     slope += share * lengthscale_sum / kLengthscaleDeviation;
   }

@@ -24,12 +24,14 @@ struct Layout {
   // For each column, which of the `lengthscales` it has; columns may share one.
   std::vector<int> lengthscale_of;
   int lengthscales = 0;
+  // How many given functions the prior mean has a fitted multiple of.
+  int trends = 0;
 
   int columns() const { return static_cast<int>(lengthscale_of.size()); }
 };
 
-// The natural logarithms of the lengthscales and of the bends, followed by
-// these.
+// The natural logarithms of the lengthscales and of the bends, the trends'
+// weights, and then these.
 enum Other {
   kLogVariance,
   kLogAdditiveVariance,
@@ -49,6 +51,14 @@ Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters);
 
 Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters);
 
+std::span<const double> TrendWeightsOf(const Layout& layout,
+                                       std::span<const double> hyperparameters);
+
+// A bend has a pole outside [0, 1]. Lessens those that would bring it near any
+// of `inputs`.
+void LimitBends(const Layout& layout, std::span<const double> inputs,
+                Hyperparameters& hyperparameters);
+
 // What is believed before any result: docs/optimizer.md has it as a table.
 class Prior {
  public:
@@ -57,6 +67,11 @@ class Prior {
   const Hyperparameters& mode() const { return mode_; }
   const Hyperparameters& lower() const { return lower_; }
   const Hyperparameters& upper() const { return upper_; }
+
+  // Moves the mode of the lengthscales and bends by this share of the way to
+  // those of `others`, which may have other trends.
+  void LeanTowards(const Hyperparameters& others, double share);
+  void Retune(double longer, double shared, double variance);
 
   // Whether a fit could have given these values.
   bool Allows(const Hyperparameters& hyperparameters) const;
@@ -71,6 +86,7 @@ class Prior {
 
   int lengthscales_;
   int bends_;
+  double shared_deviation_;
   Hyperparameters mode_;
   std::vector<double> deviations_;
   Hyperparameters lower_;

@@ -30,10 +30,18 @@ double Compress(double shortfall) {
                                           kKnee)));
 }
 
-void Centre(std::span<double> values) {
+double Expand(double compressed) {
+  if (compressed <= kKnee) return compressed;
+  return std::min(kKnee * std::exp(std::expm1(compressed / kKnee - 1)),
+                  kDivergedRatio);
+}
+
+// Returns the mean that it took off.
+double Centre(std::span<double> values) {
   const double mean = std::accumulate(values.begin(), values.end(), 0.0) /
                       static_cast<double>(values.size());
   for (double& value : values) value -= mean;
+  return mean;
 }
 
 double MeanProduct(std::span<const double> a, std::span<const double> b) {
@@ -77,7 +85,12 @@ double ShortfallScale::Of(double score) const {
 }
 
 bool ToShortfalls(std::span<double> scores) {
-  const ShortfallScale scale(scores);
+  ShortfallScale scale;
+  return ToShortfalls(scores, scale);
+}
+
+bool ToShortfalls(std::span<double> scores, ShortfallScale& scale) {
+  scale = ShortfallScale(scores);
   for (double& score : scores) score = scale.Of(score);
   return std::ranges::any_of(scores, [](double score) { return score > 0; });
 }
@@ -87,7 +100,7 @@ bool ToShortfalls(std::span<double> scores) {
 void Warp(std::span<const double> shortfalls, double log_offset,
           Warped& warped) {
   const double offset = std::exp(log_offset);
-  auto& [targets, log_jacobian, slopes, jacobian_slope] = warped;
+  auto& [targets, log_jacobian, slopes, jacobian_slope, centre, deviation] = warped;
   targets.clear();
   slopes.clear();
   log_jacobian = 0;
@@ -98,10 +111,10 @@ void Warp(std::span<const double> shortfalls, double log_offset,
     log_jacobian += targets.back() - log_offset;
     jacobian_slope += slopes.back() - 1;
   }
-  Centre(targets);
+  centre = Centre(targets);
   Centre(slopes);
   const double variance = MeanProduct(targets, targets);
-  const double deviation = std::sqrt(variance);
+  deviation = std::sqrt(variance);
   const double log_deviation_slope = MeanProduct(targets, slopes) / variance;
   for (size_t i = 0; i < targets.size(); ++i) {
     slopes[i] = (slopes[i] - targets[i] * log_deviation_slope) / deviation;
@@ -110,6 +123,35 @@ void Warp(std::span<const double> shortfalls, double log_offset,
   const auto n = static_cast<double>(targets.size());
   log_jacobian -= n * std::log(deviation);
   jacobian_slope -= n * log_deviation_slope;
+}
+
+TargetScale::TargetScale(const ShortfallScale& shortfalls, double log_offset,
+                         const Warped& warped)
+    : shortfalls_(shortfalls),
+      offset_(std::exp(log_offset)),
+      centre_(warped.centre),
+      deviation_(warped.deviation) {}
+
+double TargetScale::TargetOf(double score) const {
+  return std::isinf(score) ? score : TargetOfShortfall(shortfalls_.Of(score));
+}
+
+double TargetScale::TargetOfMerit(double merit) const {
+  return TargetOfShortfall(Compress(-merit));
+}
+
+double TargetScale::TargetOfShortfall(double shortfall) const {
+  const double ratio = shortfall / offset_;
+  return (-(ratio < 0 ? ratio : std::log1p(ratio)) - centre_) / deviation_;
+}
+
+double TargetScale::MeritOf(double target) const {
+  const double logarithm = -(target * deviation_ + centre_);
+  return -Expand(offset_ * (logarithm < 0 ? logarithm : std::expm1(logarithm)));
+}
+
+double TargetScale::TypicalSlope() const {
+  return shortfalls_.unit() * offset_ * std::exp(-centre_) * deviation_;
 }
 
 }  // namespace kriger::gp

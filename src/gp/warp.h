@@ -19,10 +19,13 @@ void FailDiverged(std::span<double> scores);
 // theirs.
 class ShortfallScale {
  public:
+  ShortfallScale() = default;
   explicit ShortfallScale(std::span<const double> scores);
 
   // Negative for a score above the best.
   double Of(double score) const;
+  // How much score a shortfall of 1 stands for.
+  double unit() const { return 2 * half_unit_; }
 
  private:
   double best_ = 0;
@@ -34,6 +37,7 @@ class ShortfallScale {
 // Replaces each score by its shortfall among them. Returns false, leaving
 // zeros, when there is no difference to learn from.
 bool ToShortfalls(std::span<double> scores);
+bool ToShortfalls(std::span<double> scores, ShortfallScale& scale);
 
 // The targets are -ln(offset + shortfall), standardized. A large offset leaves
 // the scores as they are; a small one suits losses that span many powers of
@@ -44,11 +48,41 @@ struct Warped {
   // Derivatives of both by the offset's logarithm.
   std::vector<double> target_slopes;
   double jacobian_slope = 0;
+  // What standardized them.
+  double centre = 0;
+  double deviation = 1;
 };
 
 // The shortfalls are not all equal.
 void Warp(std::span<const double> shortfalls, double log_offset,
           Warped& warped);
+
+// The whole way from a score to a target, for scores that no trial had. Above
+// the best, it goes on in a straight line.
+class TargetScale {
+ public:
+  TargetScale() = default;
+  TargetScale(const ShortfallScale& shortfalls, double log_offset,
+              const Warped& warped);
+
+  // Infinite for an infinite score.
+  double TargetOf(double score) const;
+
+  // A merit is minus the shortfall before compression, so linear in the score.
+  double TargetOfMerit(double merit) const;
+  double MeritOf(double target) const;
+
+  // The score gained by a unit of target, among the usual results.
+  double TypicalSlope() const;
+
+ private:
+  double TargetOfShortfall(double shortfall) const;
+
+  ShortfallScale shortfalls_;
+  double offset_ = 1;
+  double centre_ = 0;
+  double deviation_ = 1;
+};
 
 }  // namespace kriger::gp
 

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gp/maximize.h"
+#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -36,6 +37,10 @@ constexpr double kBreedingScales[] = {0.15, 0.05};
 constexpr int kPolishRounds = 3;
 constexpr int kPolishEvaluations = 16;
 
+// A climb may end where the parameterConstraints do not allow. Repairs are
+// random, so several are tried.
+constexpr int kRepairsOfClimb = 8;
+
 double LocalScale(Random& random) {
   return kFinestScale *
          std::pow(kCoarsestScale / kFinestScale, random.Uniform());
@@ -46,10 +51,15 @@ double LocalScale(Random& random) {
 std::optional<Units> AcquisitionSearch::Run(const Problem& problem) {
   leaders_.clear();
   most_leaders_ = kLeaders + problem.followers;
-  Scatter(problem);
+  for (int i = 0; i < (problem.is_rugged ? Knob("SCATTER", 2) : 1); ++i) Scatter(problem);
   if (leaders_.empty()) return std::nullopt;
   for (const double scale : kBreedingScales) Breed(problem, scale);
-  Polish(problem, leaders_.front().candidate);
+  std::vector<Candidate> starts;
+  for (const Leader& leader : leaders_) {
+    starts.push_back(leader.candidate);
+    if (starts.size() >= (problem.is_rugged ? Knob("POLISH", 3) : 1)) break;
+  }
+  for (Candidate& start : starts) Polish(problem, std::move(start));
   Units best = std::move(leaders_.front().candidate.units);
   leaders_.erase(leaders_.begin());
   return best;
@@ -80,7 +90,7 @@ std::optional<Units> AcquisitionSearch::Tinker(const Problem& problem) {
     problem.moves.Perturb(LocalScale(problem.random), kMaxTinkeredParameters,
                           candidate);
   }
-  EncodePool();
+  EncodePool(problem);
   Rank(problem, std::exchange(pool_size_, 0));
   const size_t columns = encoding_.layout().columns();
   for (const size_t index : order_) {
@@ -96,6 +106,9 @@ void AcquisitionSearch::Rank(const Problem& problem, size_t count) {
   problem.acquisition.Score(features_, scores_);
   for (double& score : scores_) {
     if (std::isnan(score)) score = -std::numeric_limits<double>::infinity();
+  }
+  for (const size_t index : std::exchange(broken_, {})) {
+    scores_[index] = -std::numeric_limits<double>::infinity();
   }
   order_.resize(count);
   std::iota(order_.begin(), order_.end(), 0);
@@ -142,7 +155,7 @@ void AcquisitionSearch::ClimbContinuous(const Problem& problem,
   const Point point = encoding_.ToPoint(candidate.units);
   gp::MaximizeOptions options{.first_step = 0.05,
                               .tolerance = 1e-3,
-                              .max_evaluations = kPolishEvaluations};
+                              .max_evaluations = problem.is_rugged ? static_cast<int>(Knob("EVALS", 50)) : kPolishEvaluations};
   std::vector<int> indices;
   std::vector<double> lengths;
   std::vector<double> best;
@@ -199,6 +212,9 @@ bool AcquisitionSearch::SweepDiscrete(const Problem& problem,
       (AddToPool() = candidate).units[index] = unit;
     }
   }
+  for (int i = 0; problem.repair && i < kRepairsOfClimb; ++i) {
+    AddToPool() = candidate;
+  }
   const size_t best = ScorePool(problem);
   candidate = pool_[best];
   return best != 0;
@@ -209,15 +225,16 @@ Candidate& AcquisitionSearch::AddToPool() {
   return pool_[pool_size_++];
 }
 
-void AcquisitionSearch::EncodePool() {
+void AcquisitionSearch::EncodePool(const Problem& problem) {
   features_.clear();
   for (size_t i = 0; i < pool_size_; ++i) {
+    if (problem.repair && !problem.repair(pool_[i].units)) broken_.push_back(i);
     encoding_.AppendFeatures(pool_[i].units, features_);
   }
 }
 
 size_t AcquisitionSearch::ScorePool(const Problem& problem) {
-  EncodePool();
+  EncodePool(problem);
   Rank(problem, pool_size_);
   for (const size_t index : order_) {
     if (leaders_.size() == most_leaders_ &&

@@ -33,6 +33,11 @@ class AcquisitionSearch {
     size_t followers = 0;
     // Whether a candidate may be suggested. Asked only of would-be leaders.
     std::function<bool(const Units&, std::span<const double> features)> admits;
+    // If set, moves a candidate to where it is allowed, or returns false.
+    std::function<bool(Units&)> repair = nullptr;
+    // For a function with many peaks or sharp ridges, such as a hypervolume's
+    // or one with limits: more candidates, and more of them polished for longer.
+    bool is_rugged = false;
   };
 
   explicit AcquisitionSearch(const Encoding& encoding) : encoding_(encoding) {}
@@ -57,7 +62,7 @@ class AcquisitionSearch {
 
   // Scores `features_` into `scores_`, and puts them in `order_`, best first.
   void Rank(const Problem& problem, size_t count);
-  void EncodePool();
+  void EncodePool(const Problem& problem);
   void Scatter(const Problem& problem);
   void Breed(const Problem& problem, double scale);
   void Polish(const Problem& problem, Candidate candidate);
@@ -78,6 +83,8 @@ class AcquisitionSearch {
   // Kept between runs, so that candidates cost no allocations.
   std::vector<Candidate> pool_;
   size_t pool_size_ = 0;
+  // Those of the pool that could not be repaired.
+  std::vector<size_t> broken_;
   std::vector<double> features_;
   std::vector<double> scores_;
   std::vector<size_t> order_;

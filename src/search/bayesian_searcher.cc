@@ -8,7 +8,12 @@
 #include <span>
 #include <utility>
 
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
+#include "search/knob.h"
 #include "search/moves.h"
+#include "search/past_models.h"
+#include "search/past_winners.h"
 #include "search/points.h"
 
 namespace kriger::search {
@@ -37,6 +42,7 @@ constexpr size_t kMaxPending = 128;
 // A confident model would send every worker to nearly the same place, to learn
 // one thing. So a point stays this far from pending ones, where there is room.
 constexpr double kPendingRadius = 0.03;
+constexpr double kCrowdedShare = 0.03;
 
 // Nearer than this to a finished trial is the same trial again.
 constexpr double kSameTrialRadius = 1e-6;
@@ -48,6 +54,7 @@ constexpr int kRemoteCandidates = 16;
 constexpr double kSurvivalWeight = 6;
 constexpr double kSurvivalMargin = 0.3;
 constexpr double kLeastSurvivalDoubt = 0.01;
+constexpr double kPastFailuresUntil = 30;
 
 // The belief in the defaults weighs this much, divided by the number of
 // results.
@@ -61,48 +68,128 @@ double TrustRadius(size_t trials, size_t parameters) {
   return radius > 0.5 ? 1 : radius;
 }
 
+gp::PosteriorScore::Settings SurvivalSettings() {
+  return {.function = gp::LogChanceOfGain,
+          .threshold = kSurvivalMargin,
+          .added_variance = kLeastSurvivalDoubt};
+}
+
+// `saved_state` has a line for each.
+std::deque<Surrogate> MakeModels(const Encoding& encoding, const Goals& goals,
+                                 bool is_time_aware, const gp::Backend& backend,
+                                 const std::string& saved_state,
+                                 std::span<const PastStudy> past) {
+  std::vector<Quantity> quantities = goals.objectives();
+  for (const Goals::Limit& limit : goals.limits()) {
+    quantities.push_back(limit.quantity);
+  }
+  if (is_time_aware) quantities.push_back({Quantity::Kind::kSpeed});
+  std::vector<std::string> states = absl::StrSplit(saved_state, '\n');
+  states.resize(quantities.size());
+  std::deque<Surrogate> models;
+  for (size_t i = 0; i < quantities.size(); ++i) {
+    models.emplace_back(
+        encoding, backend, states[i],
+        Surrogate::Options{
+            .quantity = quantities[i], .goals = &goals, .past = past});
+  }
+  return models;
+}
+
 }  // namespace
 
 BayesianSearcher::BayesianSearcher(const v1::HyperparameterSpec& spec,
                                    const gp::Backend& backend,
-                                   const std::string& saved_state)
+                                   const std::string& saved_state,
+                                   const std::vector<PastStudy>& past)
     : SequentialSearcher(spec),
       encoding_(space()),
-      surrogate_(encoding_, backend, saved_state),
-      improvement_(surrogate_.model()),
-      survival_(surrogate_.survival_model()),
+      goals_(spec),
+      models_(MakeModels(encoding_, goals_, is_time_aware(), backend,
+                         saved_state, past)),
+      improvement_(first().posterior()),
+      survival_(first().survival()),
       default_prior_(encoding_),
       search_(encoding_) {
-  survival_.Configure({.function = gp::LogChanceOfGain,
-                       .threshold = kSurvivalMargin,
-                       .added_variance = kLeastSurvivalDoubt});
+  survival_.Configure(SurvivalSettings());
+  if (!goals_.is_plain()) {
+    std::vector<Surrogate*> models;
+    for (Surrogate& model : models_) models.push_back(&model);
+    goal_models_.emplace(encoding_, goals_, std::move(models));
+  }
+  if (is_time_aware()) {
+    time_budget_.emplace(models_.back(), spec.max_parallel_trials());
+  }
 }
 
-void BayesianSearcher::BeginBatch(int count) {
-  followers_ =
-      count <= kLargestFullBatch
-          ? 0
-          : std::min((count - 1) / kSearchesPerBatch, kMaxPointsPerSearch - 1);
+std::string BayesianSearcher::SaveState() const {
+  return absl::StrJoin(models_, "\n",
+                       [](std::string* text, const Surrogate& model) {
+                         *text += model.SaveState();
+                       });
+}
+
+void BayesianSearcher::BeginBatch(const SuggestRequest& request) {
+  followers_ = request.count <= kLargestFullBatch
+                   ? 0
+                   : std::min((request.count - 1) / kSearchesPerBatch,
+                              kMaxPointsPerSearch - 1);
   followers_left_ = 0;
-  has_model_ = surrogate_.Update(history());
+  for (Surrogate& model : models_) model.Update(history());
+  has_model_ =
+      goal_models_ ? goal_models_->Update(history()) : first().has_model();
+  if (time_budget_) time_budget_->Update(history(), request.remaining_seconds);
 }
 
 std::optional<Point> BayesianSearcher::Next(Random& random) {
-  if (history().size() == 0) return DefaultPoint(space());
   EncodePending();
-  if (history().size() < kOpeningTrials) {
-    Point point = OpeningPoint(history().size() - 1, random);
-    if (!history().Contains(point) && IsClearOfPending(FeaturesOf(point))) {
-      return point;
-    }
+  std::optional<Point> point;
+  if (history().size() < (first().past().size() > 0 ? Knob("WOPEN", 5) : kOpeningTrials)) {
+    point = OpeningPoint(random);
   } else if (has_model_) {
-    if (auto point = MostPromisingPoint(random)) return point;
+    point = MostPromisingPoint(random);
+  } else if (history().size() % 2 == 0) {
+    point = PastWinner(random);
   }
-  return RemotePoint(random);
+  return point ? point : RemotePoint(random);
+}
+
+// The other trials show whether the past's winners are any good here.
+std::optional<Point> BayesianSearcher::OpeningPoint(Random& random) {
+  const int64_t made = history().size();
+  const size_t studies = first().past().size();
+  if (static_cast<double>(made) < (studies > 1 || goals_.objectives().size() > 1 ? Knob("WINNERS", 2) : Knob("WINNER", 1))) {
+    if (std::optional<Point> point = PastWinner(random)) return point;
+  }
+  return IfNew(made == 0 ? DefaultPoint(space()) : DesignPoint(made - 1, random),
+               random);
+}
+
+std::optional<Point> BayesianSearcher::PastWinner(Random& random) {
+  if (!past_winners_) {
+    past_winners_ = PastWinners(encoding_, goals_, first().past());
+    Random repairs(0);
+    for (Point& point : *past_winners_) {
+      point = sampler().Nearest(point, repairs).value_or(point);
+    }
+  }
+  for (const Point& winner : *past_winners_) {
+    if (!space().Allows(winner)) continue;
+    if (std::optional<Point> point = IfNew(winner, random)) return point;
+  }
+  return std::nullopt;
+}
+
+std::optional<Point> BayesianSearcher::IfNew(const Point& point,
+                                             Random& random) {
+  std::optional<Point> allowed = sampler().Nearest(point, random);
+  const bool is_new = allowed && !history().Contains(*allowed) &&
+                      IsClearOfPending(FeaturesOf(*allowed));
+  return is_new ? allowed : std::nullopt;
 }
 
 // A Latin hypercube: each parameter has one point in each part of its range.
-Point BayesianSearcher::OpeningPoint(int64_t index, Random& random) const {
+Point BayesianSearcher::DesignPoint(int64_t index, Random& random) const {
   std::array<int, kOpeningTrials - 1> parts{};
   std::iota(parts.begin(), parts.end(), 0);
   // The same for all the points, and no trial's: their ids start at 1.
@@ -120,65 +207,132 @@ Point BayesianSearcher::OpeningPoint(int64_t index, Random& random) const {
   return encoding_.ToPoint(units);
 }
 
-void BayesianSearcher::AssembleAcquisition(const Appetite& appetite) {
-  improvement_.Configure(
-      {.function = gp::LogExpectedGain,
-       .bowl = surrogate_.bowl(),
-       .threshold = surrogate_.incumbent() + appetite.margin,
-       .variance_factor = appetite.boldness * appetite.boldness});
-  acquisition_.Clear();
-  acquisition_.Add(1, improvement_);
-  if (!surrogate_.training().failed_inputs().empty()) {
-    acquisition_.Add(kSurvivalWeight, survival_);
+Appetite BayesianSearcher::AppetiteFor(int64_t remaining, Random& random) {
+  const int64_t made = history().size();
+  if (goals_.objectives().size() > 1) {
+    return ChooseTradeOffAppetite(made, remaining, random);
   }
+  if (const std::vector<double>& trust = first().trust();
+      first().has_model() && !trust.empty()) {
+    if (auto warm = ChooseWarmAppetite(made, std::ranges::max(trust), random)) {
+      return *warm;
+    }
+  }
+  return goal_models_ ? ChooseLimitedAppetite(made, remaining, random)
+                      : ChooseAppetite(made, remaining, random);
+}
+
+Appetite BayesianSearcher::AssembleAcquisition(Random& random) {
+  const TimeBudget::Plan plan =
+      time_budget_ ? time_budget_->PlanFor(history().size(),
+                                           history().CountPending(),
+                                           remaining_trials())
+                   : TimeBudget::Plan{remaining_trials()};
+  const Appetite appetite = AppetiteFor(plan.remaining_trials, random);
+  acquisition_.Clear();
+  if (goal_models_) {
+    goal_models_->AddTerms(pending_, appetite, random, acquisition_);
+  } else {
+    improvement_.Configure(
+        {.function = gp::LogExpectedGain,
+         .threshold = first().incumbent() + appetite.margin,
+         .variance_factor = appetite.boldness * appetite.boldness});
+    acquisition_.Add(1, improvement_);
+  }
+  if (first().has_survival()) acquisition_.Add(kSurvivalWeight, survival_);
+  AddPastFailures();
   if (!default_prior_.empty()) {
     acquisition_.Add(
         kDefaultsWeight / static_cast<double>(history().results().size()),
         default_prior_);
   }
+  if (time_budget_) time_budget_->AddTerms(plan, acquisition_);
+  return appetite;
+}
+
+// Where trials failed in the most trusted study counts until this one has had
+// time to find out for itself.
+void BayesianSearcher::AddPastFailures() {
+  const std::vector<double>& trust = first().trust();
+  if (!first().has_model() || trust.empty()) return;
+  const auto most = std::ranges::max_element(trust);
+  Surrogate& past = first().past().model(most - trust.begin());
+  const double freshness =
+      1 - static_cast<double>(history().results().size()) / kPastFailuresUntil;
+  if (!past.has_survival() || freshness <= 0) return;
+  past_survival_.emplace(past.survival()).Configure(SurvivalSettings());
+  acquisition_.Add(kSurvivalWeight * *most * freshness * freshness,
+                   *past_survival_);
 }
 
 std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
-  surrogate_.Condition(pending_);
-  const Appetite appetite =
-      ChooseAppetite(history().size(), remaining_trials(), random);
-  AssembleAcquisition(appetite);
+  for (Surrogate& model : models_) {
+    if (model.has_model()) model.Condition(pending_);
+  }
+  const Appetite appetite = AssembleAcquisition(random);
   std::optional<Units> units = Search(appetite.reach, random);
   if (!units && appetite.reach != Reach::kAnywhere)
     units = Search(Reach::kAnywhere, random);
+  // What the constraints allow may be smaller than the pending points' radius.
+  if (!units && space().is_constrained() && !pending_.empty()) {
+    pending_radius_ *= kCrowdedShare;
+    units = Search(Reach::kAnywhere, random);
+  }
   if (!units) return std::nullopt;
   return encoding_.ToPoint(*units);
 }
 
 std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
   static constexpr int kFirst[] = {0};
-  const TrainingSet& training = surrogate_.training();
+  const TrainingSet& training = first().training();
   std::span<const Units> trials = training.units();
-  std::span<const int> best_trials = surrogate_.best_rows();
+  std::span<const int> best_trials = first().best_rows();
+  int winner = first().winning_row();
   double radius = TrustRadius(trials.size(), encoding_.varying().size());
+  std::vector<Units> anchors;
+  std::vector<int> leaders;
+  if (goal_models_) {
+    anchors = goal_models_->leaders();
+    leaders.resize(anchors.size());
+    std::iota(leaders.begin(), leaders.end(), 0);
+    // None on the front is better than another.
+    for (size_t i = 1; i < goal_models_->front(); ++i) {
+      std::swap(leaders[i], leaders[random.Below(i + 1)]);
+    }
+    anchors.insert(anchors.end(), trials.begin(), trials.end());
+    radius = TrustRadius(static_cast<size_t>(Knob("TRUST", 1) * static_cast<double>(trials.size())), encoding_.varying().size());
+    trials = anchors;
+    best_trials = leaders;
+    winner = leaders.front();
+  }
   if (reach != Reach::kAnywhere) {
     const bool near = reach == Reach::kNearTheBest;
-    trials = trials.subspan(
-        near ? best_trials.front() : surrogate_.winning_row(), 1);
+    trials = trials.subspan(near ? best_trials.front() : winner, 1);
     best_trials = kFirst;
     radius = near ? kNearRadius : 1;
   }
   Moves moves(encoding_, radius, random);
   const auto admits = [&](const Units& units,
                           std::span<const double> features) {
-    return IsClearOfPending(features) &&
-           !history().Contains(encoding_.ToPoint(units)) &&
-           encoding_.Clearance(features, training.survival().inputs,
+    if (!IsClearOfPending(features)) return false;
+    const Point point = encoding_.ToPoint(units);
+    return !history().Contains(point) && space().Allows(point) &&
+           encoding_.Clearance(features, training.inside_inputs(),
                                kSameTrialRadius) >= kSameTrialRadius;
   };
-  const AcquisitionSearch::Problem problem{.acquisition = acquisition_,
-                                           .kernel = surrogate_.kernel(),
-                                           .moves = moves,
-                                           .random = random,
-                                           .trials = trials,
-                                           .best_trials = best_trials,
-                                           .followers = followers_,
-                                           .admits = admits};
+  AcquisitionSearch::Problem problem{
+      .acquisition = acquisition_,
+      .kernel = (goal_models_ ? goal_models_->guide() : first()).kernel(),
+      .moves = moves,
+      .random = random,
+      .trials = trials,
+      .best_trials = best_trials,
+      .followers = followers_,
+      .admits = admits,
+      .is_rugged = goal_models_.has_value()};
+  if (space().is_constrained()) {
+    problem.repair = [&](Units& units) { return Repair(units, random); };
+  }
   if (reach == Reach::kTinkering) return search_.Tinker(problem);
   if (followers_left_ > 0) {
     --followers_left_;
@@ -188,15 +342,29 @@ std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
   return search_.Run(problem);
 }
 
-std::optional<Point> BayesianSearcher::RemotePoint(Random& random) const {
+bool BayesianSearcher::Repair(Units& units, Random& random) {
+  const Point point = encoding_.ToPoint(units);
+  if (space().Allows(point)) return true;
+  const std::optional<Point> allowed = sampler().Near(point, random);
+  if (!allowed) return false;
+  for (const int index : encoding_.varying()) {
+    const double coordinate = (*allowed)[index];
+    if (std::isnan(coordinate) || coordinate == point[index]) continue;
+    units[index] = space().parameters()[index].ToUnit(coordinate);
+  }
+  // Rounding may have undone it.
+  return space().Allows(encoding_.ToPoint(units));
+}
+
+std::optional<Point> BayesianSearcher::RemotePoint(Random& random) {
   std::optional<Point> best;
   double best_clearance = -1;
   for (int i = 0; i < kRemoteCandidates; ++i) {
-    std::optional<Point> point = RandomUntriedPoint(space(), history(), random);
+    std::optional<Point> point = sampler().Untried(history(), random);
     if (!point) break;
     const std::vector<double> features = FeaturesOf(*point);
     const double clearance = encoding_.Clearance(
-        features, surrogate_.training().survival().inputs,
+        features, first().training().survival().inputs,
         encoding_.Clearance(features, pending_,
                             std::numeric_limits<double>::infinity()));
     if (clearance > best_clearance) {
@@ -212,6 +380,8 @@ void BayesianSearcher::EncodePending() {
   const size_t count = std::min(points.size(), kMaxPending);
   pending_.clear();
   for (const Point* point : std::span(points).last(count)) {
+    // One from before an edit need not stand for any point that is left.
+    if (encoding_.PlaceOf(*point) != Encoding::Place::kInside) continue;
     encoding_.AppendFeatures(encoding_.ToUnits(*point), pending_);
   }
   // At this radius the pending points cover at most half of the space.

@@ -3,6 +3,7 @@
 #ifndef KRIGER_SEARCH_BAYESIAN_SEARCHER_H_
 #define KRIGER_SEARCH_BAYESIAN_SEARCHER_H_
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,8 +14,11 @@
 #include "search/appetite.h"
 #include "search/default_prior.h"
 #include "search/encoding.h"
+#include "search/goal_models.h"
+#include "search/goals.h"
 #include "search/sequential_searcher.h"
 #include "search/surrogate.h"
+#include "search/time_budget.h"
 
 namespace kriger::search {
 
@@ -22,30 +26,52 @@ class BayesianSearcher final : public SequentialSearcher {
  public:
   // Some parameter of `spec` has more than one value.
   BayesianSearcher(const v1::HyperparameterSpec& spec,
-                   const gp::Backend& backend, const std::string& saved_state);
+                   const gp::Backend& backend, const std::string& saved_state,
+                   const std::vector<PastStudy>& past);
 
-  std::string SaveState() const override { return surrogate_.SaveState(); }
+  std::string SaveState() const override;
 
  private:
-  void BeginBatch(int count) override;
+  void BeginBatch(const SuggestRequest& request) override;
   std::optional<Point> Next(Random& random) override;
 
+  // The model of the first objective, and of survival.
+  Surrogate& first() { return models_.front(); }
+
+  // One of the first trials, unless that is taken or not allowed.
+  std::optional<Point> OpeningPoint(Random& random);
   // The `index`-th point of the opening design.
-  Point OpeningPoint(int64_t index, Random& random) const;
-  void AssembleAcquisition(const Appetite& appetite);
+  Point DesignPoint(int64_t index, Random& random) const;
+  // The first of the past studies' winners that is new here.
+  std::optional<Point> PastWinner(Random& random);
+  // `point` or an allowed one near it, if that is new.
+  std::optional<Point> IfNew(const Point& point, Random& random);
+
+  Appetite AppetiteFor(int64_t remaining, Random& random);
+  // Returns the trial's appetite.
+  Appetite AssembleAcquisition(Random& random);
+  void AddPastFailures();
   std::optional<Point> MostPromisingPoint(Random& random);
   std::optional<Units> Search(Reach reach, Random& random);
+  bool Repair(Units& units, Random& random);
   // An untried point far from the trials, for when the model cannot help.
-  std::optional<Point> RemotePoint(Random& random) const;
+  std::optional<Point> RemotePoint(Random& random);
 
   void EncodePending();
   bool IsClearOfPending(std::span<const double> features) const;
   std::vector<double> FeaturesOf(const Point& point) const;
 
   Encoding encoding_;
-  Surrogate surrogate_;
+  Goals goals_;
+  // For each objective, each limit and the speed, as far as there are any.
+  std::deque<Surrogate> models_;
+  // Set unless the goals are plain, and if the search is time-aware.
+  std::optional<GoalModels> goal_models_;
+  std::optional<TimeBudget> time_budget_;
+  std::optional<std::vector<Point>> past_winners_;
   gp::PosteriorScore improvement_;
   gp::PosteriorScore survival_;
+  std::optional<gp::PosteriorScore> past_survival_;
   DefaultPrior default_prior_;
   gp::WeightedSum acquisition_;
   AcquisitionSearch search_;

@@ -13,6 +13,44 @@ using std::numbers::pi;
 
 constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
 
+// The levels of an inactive category, and of one whose value is not known.
+constexpr double kInactiveLevel = -1;
+constexpr double kUnknownLevel = -2;
+
+// How far beyond its ends the half circle goes on, well short of closing.
+constexpr double kLongestArc = 0.4;
+
+bool IsValueOf(const Parameter& parameter, double coordinate) {
+  return parameter.size() > 0
+             ? parameter.At(parameter.IndexOf(coordinate)) == coordinate
+             : parameter.FromUnit(0) <= coordinate &&
+                   coordinate <= parameter.FromUnit(1);
+}
+
+// A number's place on the parameter's scale, whether it is one of its values or
+// not. NaN if it has none.
+double LooseUnit(const Parameter& parameter, double coordinate) {
+  const double unit = parameter.ToUnit(coordinate);
+  if (parameter.size() < 2) return unit;
+  const int64_t level = parameter.IndexOf(coordinate);
+  const double nearest = parameter.At(level);
+  if (unit != parameter.ToUnit(nearest)) return unit;
+  // A list without a scale knows only positions, so this goes by a neighbour.
+  const bool upwards =
+      level == 0 || (coordinate > nearest && level + 1 < parameter.size());
+  const double neighbour = parameter.At(upwards ? level + 1 : level - 1);
+  return unit + (coordinate - nearest) / (neighbour - nearest) *
+                    (parameter.ToUnit(neighbour) - unit);
+}
+
+// Distances beyond the bounds shrink, the more the larger they are.
+double Squashed(double unit, bool on_circle) {
+  const double inside = std::clamp(unit, 0.0, 1.0);
+  const double beyond = std::clamp(unit - inside, -1e6, 1e6);
+  return inside + (on_circle ? kLongestArc * std::tanh(beyond / kLongestArc)
+                             : 2 * std::asinh(beyond / 2));
+}
+
 }  // namespace
 
 Encoding::Encoding(const SearchSpace& space)
@@ -51,11 +89,30 @@ void Encoding::AddColumns(int index, int count) {
                                 layout_.lengthscales++);
 }
 
+Encoding::Place Encoding::PlaceOf(const Point& point) const {
+  Place place = Place::kInside;
+  for (int index = 0; index < space_.dimensions(); ++index) {
+    const Parameter& parameter = space_.parameters()[index];
+    if (!space_.IsActive(index, point)) continue;
+    if (std::isnan(point[index])) return Place::kUnclear;
+    if (IsValueOf(parameter, point[index])) continue;
+    if (parameter.size() == 1) return Place::kUnclear;
+    place = Place::kOutside;
+  }
+  return place;
+}
+
 Units Encoding::ToUnits(const Point& point) const {
   Units units = point;
   for (int index = 0; index < space_.dimensions(); ++index) {
     if (std::isnan(point[index])) continue;
-    units[index] = space_.parameters()[index].ToUnit(point[index]);
+    const Parameter& parameter = space_.parameters()[index];
+    const bool is_unlisted =
+        parameter.kind() == Kind::kCategorical &&
+        point[index] >= static_cast<double>(parameter.size());
+    units[index] = is_unlisted
+                       ? kInactive
+                       : std::clamp(parameter.ToUnit(point[index]), 0.0, 1.0);
   }
   return units;
 }
@@ -94,12 +151,47 @@ void Encoding::AppendFeatures(std::span<const double> units,
     if (parameter.kind() == Kind::kCategorical) {
       row[column] = static_cast<double>(level);
     } else if (active) {
-      const double unit =
-          continuous ? units[index] : levels_[index].UnitOf(level);
-      row[column] = conditional ? std::sin(pi * unit) / pi : unit;
-      if (conditional) row[column + 1] = std::cos(pi * unit) / pi;
+      SetNumber(index, continuous ? units[index] : levels_[index].UnitOf(level),
+                row);
     }
   }
+}
+
+Encoding::Place Encoding::AppendFeaturesOf(
+    const Point& point, std::vector<double>& features) const {
+  const Place place = PlaceOf(point);
+  if (place == Place::kInside) {
+    AppendFeatures(ToUnits(point), features);
+    return place;
+  }
+  features.resize(features.size() + layout_.columns());
+  const std::span<double> row = std::span(features).last(layout_.columns());
+  for (const int index : varying_) {
+    const Parameter& parameter = space_.parameters()[index];
+    const bool active = space_.IsActive(index, point);
+    const bool known = !std::isnan(point[index]);
+    if (parameter.kind() == Kind::kCategorical) {
+      row[columns_[index]] = !active ? kInactiveLevel
+                             : known ? point[index]
+                                     : kUnknownLevel;
+    } else if (active) {
+      const double unit = known ? LooseUnit(parameter, point[index]) : kInactive;
+      const bool on_circle = space_.ParentOf(index) >= 0;
+      SetNumber(index, std::isnan(unit) ? 0.5 : Squashed(unit, on_circle), row);
+    }
+  }
+  return place;
+}
+
+inline void Encoding::SetNumber(int index, double unit,
+                                std::span<double> row) const {
+  const int column = columns_[index];
+  if (space_.ParentOf(index) < 0) {
+    row[column] = unit;
+    return;
+  }
+  row[column] = std::sin(pi * unit) / pi;
+  row[column + 1] = std::cos(pi * unit) / pi;
 }
 
 double Encoding::Derivative(int index, std::span<const double> features,

@@ -5,8 +5,9 @@
 //             valid point
 //   features  that point as a row of the model's inputs
 //
-// Features exist only for valid points, so the model is never asked about 2.5
-// layers. Constants have none.
+// Units have features only as valid points, so the model is never asked about
+// 2.5 layers. Constants have none. A trial from before an edit of the space, or
+// from another study, may lie outside it (SearchSpace::EncodeLoosely).
 
 #ifndef KRIGER_SEARCH_ENCODING_H_
 #define KRIGER_SEARCH_ENCODING_H_
@@ -33,7 +34,22 @@ class Encoding {
   // The indices of the parameters that are not constants.
   const std::vector<int>& varying() const { return varying_; }
 
-  // Inactive parameters stay NaN.
+  enum class Place {
+    kInside,
+    // Beyond a bound, off a step, or in a category that is no longer listed.
+    kOutside,
+    // It lacks a parameter, or has another value of a constant. So its features
+    // do not tell all that decided its result.
+    kUnclear,
+  };
+  Place PlaceOf(const Point& point) const;
+  // Whether it is inside, and allowed.
+  bool CanSuggest(const Point& point) const {
+    return PlaceOf(point) == Place::kInside && space_.Allows(point);
+  }
+
+  // Inactive parameters stay NaN. A number beyond a bound is moved to it, and a
+  // category that is not listed becomes NaN.
   Units ToUnits(const Point& point) const;
   Point ToPoint(std::span<const double> units) const;
 
@@ -42,6 +58,11 @@ class Encoding {
 
   void AppendFeatures(std::span<const double> units,
                       std::vector<double>& features) const;
+
+  // The same for a trial's point, wherever it lies. Numbers beyond their bounds
+  // have features beyond [0, 1].
+  Place AppendFeaturesOf(const Point& point,
+                         std::vector<double>& features) const;
 
   // For continuous parameter `index`, active at `features`: turns a gradient by
   // the features into the derivative by its unit.
@@ -67,6 +88,7 @@ class Encoding {
 
  private:
   void AddColumns(int index, int count);
+  void SetNumber(int index, double unit, std::span<double> row) const;
 
   const SearchSpace& space_;
   gp::Layout layout_;

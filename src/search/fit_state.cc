@@ -29,10 +29,9 @@ std::string FormatFitState(const FitState& state) {
   return text;
 }
 
-FitState ParseFitState(const std::string& text, const gp::Layout& layout) {
+FitState ParseFitState(const std::string& text, const gp::Prior& prior) {
   const std::vector<absl::string_view> words = absl::StrSplit(text, ' ');
   FitState state;
-  const gp::Prior prior(layout);
   const gp::Hyperparameters& mode = prior.mode();
   for (size_t i = kLeadingWords; i < words.size(); ++i) {
     auto& values =

@@ -24,8 +24,8 @@ struct FitState {
 // As text that reads back exactly.
 std::string FormatFitState(const FitState& state);
 
-// The state before any fit, unless `text` holds one that suits `layout`.
-FitState ParseFitState(const std::string& text, const gp::Layout& layout);
+// The state before any fit, unless `text` holds one that suits `prior`.
+FitState ParseFitState(const std::string& text, const gp::Prior& prior);
 
 }  // namespace kriger::search
 

@@ -29,7 +29,11 @@ uint64_t Fingerprint(const Observation& observation) {
     hash = Mix(hash, BitsOf(observation.score));
     hash = Mix(hash, BitsOf(observation.optimistic_score.value_or(NAN)));
   }
-  for (const double value : observation.point) hash = Mix(hash, BitsOf(value));
+  for (const auto* values : {&observation.point, &observation.other_scores,
+                             &observation.limited_values}) {
+    for (const double value : *values) hash = Mix(hash, BitsOf(value));
+  }
+  if (observation.seconds) hash = Mix(hash, BitsOf(*observation.seconds));
   return hash;
 }
 

@@ -17,7 +17,7 @@ class History {
   // A trial that ended and teaches something.
   struct Result {
     const Observation* observation;
-    // A hash of the trial's id, point, outcome and score.
+    // A hash of the trial's id, point, outcome and measures.
     uint64_t fingerprint;
   };
 
@@ -44,6 +44,10 @@ class History {
 
   // By trial id, followed by the reserved points.
   std::vector<const Point*> Pending() const;
+
+  int64_t CountPending() const {
+    return std::ssize(pending_) + std::ssize(reserved_);
+  }
 
   // Rises whenever an observed point stops being contained.
   int64_t removals() const { return removals_; }

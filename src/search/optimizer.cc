@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "search/goals.h"
 #include "search/optimizer_options.h"
 #include "search/searcher.h"
-#include "study/objective.h"
+#include "study/criteria.h"
 #include "study/search_space.h"
 #include "study/validation.h"
 #include "study/values.h"
@@ -19,115 +21,204 @@ namespace kriger {
 using search::Observation;
 using Outcome = Observation::Outcome;
 
+namespace {
+
+using Trial = Optimizer::Trial;
+
+// What a searcher is to know of a trial, but for its point and its order.
+Observation Observe(const Criteria& criteria, const Trial& trial) {
+  Observation seen = {.trial_id = trial.id};
+  if (trial.duration) seen.seconds = trial.duration->count();
+  if (trial.state != Trial::State::kSucceeded) {
+    seen.outcome = trial.state == Trial::State::kRunning  ? Outcome::kPending
+                   : trial.state == Trial::State::kFailed ? Outcome::kFailed
+                                                          : Outcome::kUninformative;
+    return seen;
+  }
+  MetricMap metrics(trial.metrics.begin(), trial.metrics.end());
+  // An earlier optimizer may have had another name for it.
+  metrics.insert({criteria.objectives().front().metric(),
+                  trial.objective.value_or(NAN)});
+  const std::vector<double> scores = criteria.Scores(metrics);
+  seen.outcome = Outcome::kScored;
+  seen.score = scores.front();
+  seen.other_scores.assign(scores.begin() + 1, scores.end());
+  seen.limited_values = criteria.LimitedValues(metrics);
+  return seen;
+}
+
+std::vector<search::PastStudy> PastOf(const Optimizer::Options& options,
+                                      const v1::HyperparameterSpec& spec) {
+  const SearchSpace space(spec);
+  const Criteria criteria(spec);
+  std::vector<search::PastStudy> past;
+  for (const std::vector<Trial>& trials : options.warm_start) {
+    search::PastStudy& study = past.emplace_back();
+    for (const Trial& trial : trials) {
+      if (trial.state == Trial::State::kRunning) continue;
+      study.push_back(Observe(criteria, trial));
+      study.back().point = space.EncodeLoosely(ToProto(trial.params));
+    }
+  }
+  return past;
+}
+
+absl::Status CheckDuration(std::optional<Optimizer::Seconds> duration) {
+  if (!duration || (std::isfinite(duration->count()) && duration->count() >= 0)) {
+    return absl::OkStatus();
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("a trial cannot take ", duration->count(), " seconds"));
+}
+
+}  // namespace
+
 class Optimizer::Impl {
  public:
+  // How a trial ended.
+  struct Ending {
+    Trial::State state = Trial::State::kSucceeded;
+    Metrics metrics = {};
+    std::optional<Seconds> duration = std::nullopt;
+  };
+
   Impl(const v1::HyperparameterSpec& spec, std::vector<std::string> warnings,
        std::unique_ptr<search::Searcher> searcher)
       : space_(spec),
-        objective_(spec),
+        criteria_(spec),
+        goals_(spec),
         max_trials_(spec.max_trials()),
         seed_(spec.seed()),
         warnings_(std::move(warnings)),
         searcher_(std::move(searcher)) {}
 
-  std::vector<Trial> Ask(int count) {
+  std::vector<Trial> Ask(int count, std::optional<Seconds> time) {
     const std::scoped_lock lock(mutex_);
     const int64_t remaining = max_trials_ - std::ssize(records_);
     std::vector<Trial> trials;
     if (count <= 0 || remaining == 0) return trials;
-    for (Point& point : searcher_->Suggest(
-             {.count = static_cast<int>(std::min<int64_t>(count, remaining)),
-   .next_trial_id = std::ssize(records_) + 1,
-   .remaining_trials = remaining})) {
-      trials.push_back(ToTrial(Start(std::move(point))));
+    search::SuggestRequest request = {
+        .count = static_cast<int>(std::min<int64_t>(count, remaining)),
+        .next_trial_id = std::ssize(records_) + 1,
+        .remaining_trials = remaining};
+    if (time && std::isfinite(time->count())) {
+      request.remaining_seconds = time->count();
+    }
+    for (Point& point : searcher_->Suggest(request)) {
+      trials.push_back(Start(std::move(point)).trial);
     }
     return trials;
   }
 
-  absl::Status End(int64_t id, Outcome outcome, double objective = 0) {
+  absl::Status End(int64_t id, Ending ending) {
     const std::scoped_lock lock(mutex_);
     if (id < 1 || id > std::ssize(records_)) {
       return absl::NotFoundError(absl::StrCat("there is no trial ", id));
     }
-    if (records_[id - 1].observation.outcome != Outcome::kPending) {
+    if (records_[id - 1].trial.state != Trial::State::kRunning) {
       return absl::FailedPreconditionError(
           absl::StrCat("trial ", id, " has already ended"));
     }
-    Finish(outcome, objective, records_[id - 1]);
+    RETURN_IF_ERROR(Check(ending));
+    Finish(std::move(ending), records_[id - 1]);
     return absl::OkStatus();
   }
 
-  absl::StatusOr<int64_t> AddTrial(const Params& params, double objective) {
+  absl::StatusOr<int64_t> AddTrial(const Params& params, Ending ending) {
     ASSIGN_OR_RETURN(Point point, space_.Encode(ToProto(params)));
+    RETURN_IF_ERROR(Check(ending));
     const std::scoped_lock lock(mutex_);
     if (std::ssize(records_) == max_trials_) {
       return absl::FailedPreconditionError(absl::StrCat(
           "max_trials is ", max_trials_, ", and there are that many already"));
     }
     Record& record = Start(std::move(point));
-    Finish(Outcome::kScored, objective, record);
-    return record.observation.trial_id;
+    Finish(std::move(ending), record);
+    return record.trial.id;
   }
 
   std::vector<Trial> Trials() const {
     const std::scoped_lock lock(mutex_);
     std::vector<Trial> trials;
     trials.reserve(records_.size());
-    for (const Record& record : records_) trials.push_back(ToTrial(record));
+    for (const Record& record : records_) trials.push_back(record.trial);
     return trials;
   }
 
-  std::optional<Trial> Best() const {
+  std::vector<Trial> ParetoSet() const {
     const std::scoped_lock lock(mutex_);
-    const auto best =
-        std::ranges::max_element(records_, {}, [](const Record& record) {
-          return std::pair(record.objective.has_value(),
-                           record.observation.score);
-        });
-    if (best == records_.end() || !best->objective) return std::nullopt;
-    return ToTrial(*best);
+    std::vector<search::History::Result> results;
+    results.reserve(records_.size());
+    for (const Record& record : records_) {
+      results.push_back({.observation = &record.observation});
+    }
+    const search::Goals::Ranking ranking =
+        goals_.Rank(results, 1, [](const Observation&) { return true; });
+    std::vector<Trial> trials;
+    trials.reserve(ranking.front);
+    for (const int index : std::span(ranking.order).first(ranking.front)) {
+      trials.push_back(records_[index].trial);
+    }
+    return trials;
   }
 
+  const std::string& first_metric() const {
+    return criteria_.objectives().front().metric();
+  }
   int64_t seed() const { return seed_; }
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
   struct Record {
+    Trial trial;
     Observation observation;
-    std::optional<double> objective;
   };
 
-  Record& Start(Point point) {
-    records_.push_back(
-        {{.trial_id = std::ssize(records_) + 1, .point = std::move(point)}});
-    searcher_->Observe(records_.back().observation);
-    return records_.back();
+  absl::Status Check(const Ending& ending) const {
+    if (ending.state != Trial::State::kSucceeded) return absl::OkStatus();
+    for (const std::string& metric : criteria_.metrics()) {
+      if (!ending.metrics.contains(metric)) {
+        return absl::InvalidArgumentError(
+            absl::StrCat("the result has no value for the metric ", metric));
+      }
+    }
+    return CheckDuration(ending.duration);
   }
 
-  void Finish(Outcome outcome, double objective, Record& record) {
-    Observation& observation = record.observation;
-    observation.outcome = std::isfinite(objective) ? outcome : Outcome::kFailed;
-    observation.end_order = ++ended_;
-    if (observation.outcome == Outcome::kScored) {
-      record.objective = objective;
-      observation.score = objective_.Score(objective);
+  Record& Start(Point point) {
+    const int64_t id = std::ssize(records_) + 1;
+    Record& record = records_.emplace_back();
+    record.trial = {.id = id, .params = FromProto(space_.Decode(point))};
+    record.observation = {.trial_id = id, .point = std::move(point)};
+    searcher_->Observe(record.observation);
+    return record;
+  }
+
+  void Finish(Ending ending, Record& record) {
+    auto& [trial, observation] = record;
+    trial.state = ending.state;
+    trial.metrics = std::move(ending.metrics);
+    trial.duration = ending.duration;
+    for (const kriger::Objective& objective : criteria_.objectives()) {
+      if (trial.state == Trial::State::kSucceeded &&
+          !std::isfinite(trial.metrics.at(objective.metric()))) {
+        trial.state = Trial::State::kFailed;
+      }
     }
+    if (trial.state == Trial::State::kSucceeded) {
+      trial.objective = trial.metrics.at(first_metric());
+    }
+    Point point = std::move(observation.point);
+    observation = Observe(criteria_, trial);
+    observation.point = std::move(point);
+    observation.end_order = ++ended_;
+    trial.feasible = goals_.IsFeasible(observation);
     searcher_->Observe(observation);
   }
 
-  Trial ToTrial(const Record& record) const {
-    const Outcome outcome = record.observation.outcome;
-    return {.id = record.observation.trial_id,
-            .state = outcome == Outcome::kPending  ? Trial::State::kRunning
-                     : outcome == Outcome::kScored ? Trial::State::kSucceeded
-                     : outcome == Outcome::kFailed ? Trial::State::kFailed
-                                                   : Trial::State::kCancelled,
-            .params = FromProto(space_.Decode(record.observation.point)),
-            .objective = record.objective};
-  }
-
   const SearchSpace space_;
-  const Objective objective_;
+  const Criteria criteria_;
+  const search::Goals goals_;
   const int64_t max_trials_;
   const int64_t seed_;
   const std::vector<std::string> warnings_;
@@ -143,10 +234,11 @@ class Optimizer::Impl {
 absl::StatusOr<Optimizer> Optimizer::Create(const Options& options) {
   v1::StudyConfig config = search::ToConfig(options);
   ASSIGN_OR_RETURN(std::vector<std::string> warnings, Normalize(config));
+  const v1::HyperparameterSpec& spec = config.hyperparameters();
   ASSIGN_OR_RETURN(std::unique_ptr<search::Searcher> searcher,
-                   search::MakeSearcher(config.hyperparameters(), ""));
-  return Optimizer(std::make_unique<Impl>(
-      config.hyperparameters(), std::move(warnings), std::move(searcher)));
+                   search::MakeSearcher(spec, "", PastOf(options, spec)));
+  return Optimizer(
+      std::make_unique<Impl>(spec, std::move(warnings), std::move(searcher)));
 }
 
 Optimizer::Optimizer(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -155,30 +247,43 @@ Optimizer& Optimizer::operator=(Optimizer&&) noexcept = default;
 Optimizer::~Optimizer() = default;
 
 std::optional<Optimizer::Trial> Optimizer::Ask() {
-  std::vector<Trial> trials = impl_->Ask(1);
+  std::vector<Trial> trials = Ask(1);
   if (trials.empty()) return std::nullopt;
   return std::move(trials.front());
 }
 
-std::vector<Optimizer::Trial> Optimizer::Ask(int count) {
-  return impl_->Ask(count);
+std::vector<Optimizer::Trial> Optimizer::Ask(int count,
+                                             std::optional<Seconds> remaining) {
+  return impl_->Ask(count, remaining);
 }
 
-absl::Status Optimizer::Tell(int64_t id, double objective) {
-  return impl_->End(id, Outcome::kScored, objective);
+absl::Status Optimizer::Tell(int64_t id, double objective,
+                             std::optional<Seconds> duration) {
+  return Tell(id, Metrics{{impl_->first_metric(), objective}}, duration);
+}
+
+absl::Status Optimizer::Tell(int64_t id, const Metrics& metrics,
+                             std::optional<Seconds> duration) {
+  return impl_->End(id, {.metrics = metrics, .duration = duration});
 }
 
 absl::Status Optimizer::Fail(int64_t id) {
-  return impl_->End(id, Outcome::kFailed);
+  return impl_->End(id, {Trial::State::kFailed});
 }
 
 absl::Status Optimizer::Cancel(int64_t id) {
-  return impl_->End(id, Outcome::kUninformative);
+  return impl_->End(id, {Trial::State::kCancelled});
 }
 
 absl::StatusOr<int64_t> Optimizer::AddTrial(const Params& params,
                                             double objective) {
-  return impl_->AddTrial(params, objective);
+  return AddTrial(params, Metrics{{impl_->first_metric(), objective}});
+}
+
+absl::StatusOr<int64_t> Optimizer::AddTrial(const Params& params,
+                                            const Metrics& metrics,
+                                            std::optional<Seconds> duration) {
+  return impl_->AddTrial(params, {.metrics = metrics, .duration = duration});
 }
 
 std::vector<Optimizer::Trial> Optimizer::Trials() const {
@@ -186,7 +291,13 @@ std::vector<Optimizer::Trial> Optimizer::Trials() const {
 }
 
 std::optional<Optimizer::Trial> Optimizer::Best() const {
-  return impl_->Best();
+  std::vector<Trial> trials = ParetoSet();
+  if (trials.empty()) return std::nullopt;
+  return std::move(trials.front());
+}
+
+std::vector<Optimizer::Trial> Optimizer::ParetoSet() const {
+  return impl_->ParetoSet();
 }
 
 int64_t Optimizer::seed() const { return impl_->seed(); }

@@ -67,13 +67,35 @@ void SetParameter(const ParameterSpec& parameter, Spec& spec) {
   }
 }
 
+Space::Goal GoalOf(Optimizer::Goal goal) {
+  return goal == Optimizer::Goal::kMinimize ? Space::MINIMIZE : Space::MAXIMIZE;
+}
+
+void SetCriteria(const Optimizer::Options& options, Space& space) {
+  if (options.objectives.empty()) {
+    space.set_goal(GoalOf(options.goal));
+    space.set_hyperparameter_metric_tag("objective");
+  }
+  for (const auto& [metric, goal] : options.objectives) {
+    v1::MetricSpec& objective = *space.add_metrics();
+    objective.set_metric_id(metric);
+    objective.set_goal(GoalOf(goal));
+  }
+  for (const auto& [metric, min, max] : options.metric_constraints) {
+    v1::MetricConstraint& limit = *space.add_metric_constraints();
+    limit.set_metric_id(metric);
+    if (min) limit.set_min_value(*min);
+    if (max) limit.set_max_value(*max);
+  }
+}
+
 }  // namespace
 
 v1::StudyConfig ToConfig(const Optimizer::Options& options) {
   v1::StudyConfig config;
   Space& space = *config.mutable_hyperparameters();
-  space.set_goal(options.goal == Optimizer::Goal::kMinimize ? Space::MINIMIZE
-                                                            : Space::MAXIMIZE);
+  SetCriteria(options, space);
+  if (options.time_aware) space.set_time_aware(true);
   space.set_max_trials(
       options.max_trials.value_or(std::numeric_limits<int32_t>::max()));
   space.set_seed(options.seed ? *options.seed
@@ -85,6 +107,9 @@ v1::StudyConfig ToConfig(const Optimizer::Options& options) {
   }
   for (const ParameterSpec& parameter : options.parameters) {
     SetParameter(parameter, *space.add_params());
+  }
+  for (const std::string& constraint : options.parameter_constraints) {
+    space.add_parameter_constraints(constraint);
   }
   return config;
 }

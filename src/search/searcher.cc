@@ -9,7 +9,7 @@ namespace kriger::search {
 
 absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
     const v1::HyperparameterSpec& spec, const std::string& saved_state,
-    const std::vector<PastStudy>& /*past*/) {
+    const std::vector<PastStudy>& past) {
   if (spec.algorithm() == v1::HyperparameterSpec::GRID_SEARCH) {
     return std::make_unique<GridSearcher>(spec);
   }
@@ -19,7 +19,7 @@ absl::StatusOr<std::unique_ptr<Searcher>> MakeSearcher(
     return std::make_unique<RandomSearcher>(spec);
   }
   ASSIGN_OR_RETURN(const gp::Backend backend, gp::Backend::Load());
-  return std::make_unique<BayesianSearcher>(spec, backend, saved_state);
+  return std::make_unique<BayesianSearcher>(spec, backend, saved_state, past);
 }
 
 std::string CpuPathName() {

@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "search/points.h"
 #include "search/sequential_searcher.h"
 
 namespace kriger::search {
@@ -17,35 +16,19 @@ class RandomSearcher final : public SequentialSearcher {
 
  private:
   std::optional<Point> Next(Random& random) override {
-    return RandomUntriedPoint(space(), history(), random);
+    return sampler().Untried(history(), random);
   }
 };
 
-// Suggests the first untried point in the order of Advance.
+// Suggests the first allowed, untried point in the order of Advance.
 class GridSearcher final : public SequentialSearcher {
  public:
   using SequentialSearcher::SequentialSearcher;
 
  private:
-  void BeginBatch(int /*count*/) override {
-    if (removals_ != history().removals()) {
-      removals_ = history().removals();
-      first_unobserved_ = FirstPoint(space());
-    }
-    SkipTried(first_unobserved_);
-    cursor_ = first_unobserved_;
-  }
-
-  std::optional<Point> Next(Random& /*random*/) override {
-    SkipTried(cursor_);
-    return cursor_;
-  }
-
-  void SkipTried(std::optional<Point>& point) const {
-    while (point && history().Contains(*point)) {
-      if (!Advance(space(), *point)) point.reset();
-    }
-  }
+  void BeginBatch(const SuggestRequest& request) override;
+  std::optional<Point> Next(Random& random) override;
+  void SkipTried(std::optional<Point>& point);
 
   // Where the walk resumes, for as long as no point is forgotten.
   int64_t removals_ = -1;

@@ -1,17 +1,16 @@
 #include "search/surrogate.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 #include <tuple>
 #include <utility>
 
+#include "search/knob.h"
+#include "search/past_models.h"
+
 namespace kriger::search {
 namespace {
-
-// A fit costs n^3 and a prediction n^2, so each sees only so many results. The
-// model also sees those that have come in since the fit.
-constexpr int kMaxFitRows = 256;
-constexpr int kMaxModelRows = 400;
 
 // Up to here every result brings a fit. Later, a tenth more results do, or
 // kMaxResultsBetweenFits.
@@ -35,22 +34,81 @@ constexpr double kDoubtLeftByFailure = 0.01;
 // best posterior mean.
 constexpr double kWeightOfLuck = 0.7;
 
+// A past study's trend is scaled to the spread of its predictions at the
+// trials, but no finer than this.
+constexpr double kLeastTrendSpread = 0.2;
+
+double MeanOf(std::span<const double> values) {
+  return std::accumulate(values.begin(), values.end(), 0.0) /
+         static_cast<double>(values.size());
+}
+
+// The warp can draw in a long tail only at the low end. Which end of a limited
+// metric is the good one does not matter, so its tail is turned to there.
+double SignFor(const Quantity& quantity,
+               std::span<const History::Result> results) {
+  if (quantity.kind != Quantity::Kind::kLimited) return 1;
+  std::vector<double> values;
+  for (const History::Result& result : results) {
+    const double value = quantity.Of(*result.observation);
+    if (!std::isnan(value)) values.push_back(value);
+  }
+  if (values.size() < 3) return -1;
+  std::ranges::sort(values);
+  const double median = values[values.size() / 2];
+  return values.back() - median >= median - values.front() ? -1 : 1;
+}
+
+gp::Layout WithTrends(gp::Layout layout, size_t trends) {
+  layout.trends = static_cast<int>(trends);
+  return layout;
+}
+
+gp::Prior PriorFor(const gp::Layout& layout, const Surrogate::Options& options) {
+  gp::Prior prior(layout);
+  if (options.goals && !options.goals->is_plain() && (!options.quantity.is_first() || Knob("FIRST", 1)))
+    prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
+  else if (options.quantity.kind == Quantity::Kind::kSpeed)
+    prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
+  else if (layout.trends > 0)
+    prior.Retune(Knob("WLONGER", 0), Knob("WSHARED", 0.5), Knob("WVAR", 0));
+  return prior;
+}
+
 }  // namespace
 
 Surrogate::Surrogate(const Encoding& encoding, const gp::Backend& backend,
                      const std::string& saved_state)
+    : Surrogate(encoding, backend, saved_state, Options()) {}
+
+Surrogate::Surrogate(const Encoding& encoding, const gp::Backend& backend,
+                     const std::string& saved_state, const Options& options)
     : encoding_(encoding),
+      quantity_(options.quantity),
+      goals_(options.goals),
+      max_fit_rows_(options.max_fit_rows),
+      max_model_rows_(options.max_model_rows),
+      past_(std::make_unique<PastModels>(encoding, backend, quantity_,
+                                         options.past)),
+      layout_(WithTrends(encoding.layout(), past_->size())),
+      prior_(PriorFor(layout_, options)),
       model_(backend.NewModel()),
       survival_model_(backend.NewModel()),
-      state_(ParseFitState(saved_state, encoding.layout())),
-      training_(encoding) {}
+      posterior_(*model_),
+      survival_(*survival_model_),
+      state_(ParseFitState(saved_state, prior_)),
+      training_(encoding, quantity_, goals_),
+      trend_scales_(past_->size()),
+      trust_(past_->size()) {}
+
+Surrogate::~Surrogate() = default;
 
 bool Surrogate::Update(const History& history) {
   if (IsFitDue(history)) Fit(history);
   if (selection_digest_ != state_.digest) {
     selection_digest_ = state_.digest;
-    selection_ =
-        SelectResults(encoding_, history, state_.results, kMaxModelRows);
+    selection_ = SelectResults(encoding_, history, state_.results,
+                               max_model_rows_, goals_);
   }
   // New results go last, where the model can append them to its factor.
   std::vector<int> rows = selection_;
@@ -60,18 +118,88 @@ bool Surrogate::Update(const History& history) {
   }
   pending_.clear();
   inputs_.clear();
-  if (!training_.Assign(history, rows, selection_.size())) return false;
-  const gp::Layout& layout = encoding_.layout();
-  kernel_ = gp::KernelOf(layout, state_.objective);
-  bowl_ = gp::BowlOf(layout, state_.objective);
-  gp::TargetsOf(layout, training_.objective(), state_.objective, warped_);
-  if (!training_.failed_inputs().empty()) {
+  has_model_ = Assign(history, rows, selection_.size());
+  if (!has_model_) return false;
+  const auto kernel_of = [&](gp::Hyperparameters hyperparameters) {
+    if (!training_.is_all_inside()) {
+      gp::LimitBends(layout_, training_.survival().inputs, hyperparameters);
+    }
+    return gp::KernelOf(layout_, hyperparameters);
+  };
+  kernel_ = kernel_of(state_.objective);
+  gp::TargetsOf(layout_, training_.objective(), state_.objective, warped_);
+  target_scale_ = {training_.scale(),
+                   gp::OtherOf(state_.objective, gp::kLogOffset), warped_};
+  SetMean();
+  if (has_survival()) {
     const gp::Dataset& survival = training_.survival();
     gp::NoiseOf(survival, state_.survival, noise_);
-    survival_model_->Condition(gp::KernelOf(layout, state_.survival),
-                               survival.inputs, noise_, survival.values);
+    survival_model_->Condition(kernel_of(state_.survival), survival.inputs,
+                               noise_, survival.values);
   }
   return true;
+}
+
+bool Surrogate::Assign(const History& history, std::span<const int> rows,
+                       size_t settled) {
+  training_.set_sign(
+      SignFor(quantity_, std::span(history.results()).first(state_.results)));
+  if (!training_.Assign(history, rows, settled)) return false;
+  if (past_->size() > 0) AssignTrends();
+  return true;
+}
+
+void Surrogate::AssignTrends() {
+  const gp::Dataset& data = training_.objective();
+  const size_t rows = data.values.size();
+  gp::Warped rough;
+  gp::Warp(data.values, 0, rough);
+  std::vector<double> trends(rows * past_->size());
+  std::vector<double> means(rows);
+  std::vector<double> variances(rows);
+  for (size_t study = 0; study < past_->size(); ++study) {
+    Surrogate& past = past_->model(study);
+    if (!past.has_model()) continue;
+    past.posterior().Predict(data.inputs, means, variances);
+    const double centre = MeanOf(means);
+    double variance = std::pow(Knob("WSPREAD", kLeastTrendSpread), 2);
+    for (const double mean : means) {
+      variance += (mean - centre) * (mean - centre) / static_cast<double>(rows);
+    }
+    trend_scales_[study] =
+        training_.sign() * past.training().sign() / std::sqrt(variance);
+    double correlation = 0;
+    for (size_t row = 0; row < rows; ++row) {
+      const double trend = trend_scales_[study] * means[row];
+      trends[row * past_->size() + study] = trend;
+      correlation += trend * rough.targets[row] / static_cast<double>(rows);
+    }
+    trust_[study] = std::clamp(correlation, 0.0, 1.0);
+  }
+  training_.SetTrends(std::move(trends));
+}
+
+void Surrogate::SetMean() {
+  bowl_ = gp::BowlOf(layout_, state_.objective);
+  const std::span weights = gp::TrendWeightsOf(layout_, state_.objective);
+  std::vector<gp::Posterior::Trend> trends;
+  for (size_t study = 0; study < weights.size(); ++study) {
+    if (const double weight = weights[study] * trend_scales_[study];
+        weight != 0) {
+      trends.push_back({weight, &past_->model(study).posterior()});
+    }
+  }
+  posterior_.SetMean(bowl_, std::move(trends));
+}
+
+// Which parameters matter, and on what scale, carries over from related studies.
+gp::Prior Surrogate::PriorAfterPast() {
+  gp::Prior prior = prior_;
+  if (trust_.empty()) return prior;
+  const auto most = std::ranges::max_element(trust_);
+  prior.LeanTowards(past_->model(most - trust_.begin()).state_.objective,
+                    Knob("LEAN", 0.7) * *most);
+  return prior;
 }
 
 bool Surrogate::IsFitDue(const History& history) const {
@@ -87,18 +215,20 @@ void Surrogate::Fit(const History& history) {
   state_.results = std::ssize(history.results());
   state_.digest = history.Digest(state_.results);
   const std::vector<int> rows =
-      SelectResults(encoding_, history, state_.results, kMaxFitRows);
-  if (!training_.Assign(history, rows, rows.size())) return;
-  Refit(training_.objective(), *model_, state_.objective);
-  if (!training_.failed_inputs().empty()) {
-    Refit(training_.survival(), *survival_model_, state_.survival);
+      SelectResults(encoding_, history, state_.results, max_fit_rows_, goals_);
+  if (!Assign(history, rows, rows.size())) return;
+  Refit(training_.objective(), PriorAfterPast(), *model_, state_.objective);
+  if (quantity_.is_first() && !training_.failed_inputs().empty()) {
+    Refit(training_.survival(), gp::Prior(layout_), *survival_model_,
+          state_.survival);
   }
   ++state_.fits;
 }
 
-void Surrogate::Refit(const gp::Dataset& data, gp::Model& model,
+void Surrogate::Refit(const gp::Dataset& data, const gp::Prior& prior,
+                      gp::Model& model,
                       gp::Hyperparameters& hyperparameters) const {
-  gp::Fitter fitter(encoding_.layout(), data, model);
+  gp::Fitter fitter(layout_, data, model, prior);
   const double warm = fitter.Fit(kWarmEvaluations, hyperparameters);
   if (state_.fits % kFitsPerFreshStart == 0) {
     gp::Hyperparameters fresh = fitter.prior().mode();
@@ -132,20 +262,29 @@ void Surrogate::Condition(std::span<const double> pending) {
   const std::span<const double> points = pending.subspan(known * columns);
   const std::span<double> means = std::span(pending_means_).subspan(known);
   std::vector<double> variances(means.size());
-  model_->Predict(points, means, variances);
-  SubtractBowl(points, means);
+  posterior_.Predict(points, means, variances);
 }
 
 double Surrogate::incumbent() const {
   double mean = best_mean_;
   for (const double pending : pending_means_) mean = std::max(mean, pending);
-  return mean + kWeightOfLuck * std::max(best_target_ - mean, 0.0);
+  return ToBeat(mean, best_target_);
+}
+
+double Surrogate::ToBeat(double mean, double target) {
+  return mean + kWeightOfLuck * std::max(target - mean, 0.0);
+}
+
+double Surrogate::noise() const {
+  return std::exp(gp::OtherOf(state_.objective, gp::kLogNoise));
 }
 
 void Surrogate::RankResults() {
-  const std::vector<double>& inputs = training_.objective().inputs;
+  const auto add_mean = [&](std::span<double> values) {
+    gp::AddMean(layout_, training_.objective(), state_.objective, 1, values);
+  };
   fitted_.assign(model_->FittedMeans().begin(), model_->FittedMeans().end());
-  SubtractBowl(inputs, fitted_);
+  add_mean(fitted_);
   best_rows_ = BestObjectiveRows(kBestRows);
   best_target_ = best_mean_ = fitted_[best_rows_.front()];
   for (int& row : best_rows_) row = training_.objective_rows()[row];
@@ -158,17 +297,10 @@ void Surrogate::RankResults() {
   }
   winning_row_ = training_.objective_rows()[winner];
   std::vector<double> targets = warped_.targets;
-  SubtractBowl(inputs, targets);
+  add_mean(targets);
   for (size_t row = 0; row < targets.size(); ++row) {
     if (training_.IsScored(row))
       best_target_ = std::max(best_target_, targets[row]);
-  }
-}
-
-void Surrogate::SubtractBowl(std::span<const double> points,
-                             std::span<double> values) const {
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] -= bowl_.DropAt(points.subspan(i * encoding_.layout().columns()));
   }
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "gp/warp.h"
+#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -25,6 +26,9 @@ constexpr double kLargestForecastNoise = 4;
 // good one has to be earned. So the share of the outliers' noise rises with the
 // shortfall u, as (u / (u + this))^2.
 constexpr double kOutlierShortfall = 4.5;
+
+// The doubt about a result whose place is unclear, in the same units.
+constexpr double kUnclearNoise = 0.1;
 
 // A typical output warp, for a forecast's spread to be measured in.
 double RoughTarget(double shortfall) {
@@ -65,14 +69,10 @@ void TakeLowest(int count, const Key& key, std::vector<int>& rest,
   }
 }
 
-}  // namespace
-
-std::vector<int> SelectResults(const Encoding& encoding, const History& history,
-                               int64_t count, int limit) {
-  std::vector<int> rest(count);
-  std::iota(rest.begin(), rest.end(), 0);
-  if (count <= limit) return rest;
-
+// Moves the best quarter of `limit` to `chosen`, and as many of the very best's
+// neighbours.
+void TakeBest(const Encoding& encoding, const History& history, int limit,
+              std::vector<int>& rest, std::vector<int>& chosen) {
   const auto trial = [&](int index) -> const Observation& {
     return *history.results()[index].observation;
   };
@@ -80,19 +80,59 @@ std::vector<int> SelectResults(const Encoding& encoding, const History& history,
     return trial(index).outcome == Outcome::kScored ? -trial(index).score
                                                     : kInfinity;
   };
-  std::vector<int> chosen;
   TakeLowest(limit / 4, loss, rest, chosen);
 
   std::vector<double> best;
-  encoding.AppendFeatures(encoding.ToUnits(trial(chosen[0]).point), best);
+  encoding.AppendFeaturesOf(trial(chosen[0]).point, best);
   std::vector<double> features;
   const auto distance = [&](int index) {
     features.clear();
-    encoding.AppendFeatures(encoding.ToUnits(trial(index).point), features);
+    encoding.AppendFeaturesOf(trial(index).point, features);
     return encoding.SquaredDistance(best.data(), features.data(), kInfinity);
   };
   TakeLowest(limit / 4, distance, rest, chosen);
+}
 
+// A trial that was cut short shows only that it takes at least so long. That is
+// news only if most whole trials are quicker.
+void DropQuickPartialTrials(std::span<const Observation* const> trials,
+                            std::span<double> speeds) {
+  std::vector<double> whole;
+  for (size_t row = 0; row < trials.size(); ++row) {
+    if (trials[row]->outcome == Outcome::kScored && !std::isnan(speeds[row])) {
+      whole.push_back(speeds[row]);
+    }
+  }
+  if (whole.empty()) return;
+  const auto median = whole.begin() + std::ssize(whole) / 2;
+  std::ranges::nth_element(whole, median);
+  for (size_t row = 0; row < trials.size(); ++row) {
+    if (trials[row]->outcome != Outcome::kScored && speeds[row] > *median) {
+      speeds[row] = NAN;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<int> SelectResults(const Encoding& encoding, const History& history,
+                               int64_t count, int limit, const Goals* goals) {
+  std::vector<int> rest(count);
+  std::iota(rest.begin(), rest.end(), 0);
+  if (count <= limit) return rest;
+
+  std::vector<int> chosen;
+  if (goals == nullptr || goals->is_plain()) {
+    TakeBest(encoding, history, limit, rest, chosen);
+  } else {
+    const auto counts = [&](const Observation& trial) {
+      return encoding.CanSuggest(trial.point);
+    };
+    const auto results = std::span(history.results()).first(count);
+    chosen = Thinned(goals->Rank(results, limit / 2, counts).order, limit / 2);
+    for (const int index : chosen) rest[index] = -1;
+    std::erase(rest, -1);
+  }
   std::ranges::sort(rest);
   const size_t sample = limit - chosen.size();
   for (size_t i = 0; i < sample; ++i) {
@@ -105,17 +145,15 @@ std::vector<int> SelectResults(const Encoding& encoding, const History& history,
 bool TrainingSet::Assign(const History& history, std::span<const int> selection,
                          size_t settled) {
   EncodeInputs(history, selection);
-  const auto trial = [&](size_t row) -> const Observation& {
-    return *history.results()[selection[row]].observation;
-  };
-  std::vector<double> scores(selection.size());
-  for (size_t row = 0; row < scores.size(); ++row) {
-    scores[row] =
-        trial(row).outcome == Outcome::kFailed ? NAN : trial(row).score;
+  std::vector<const Observation*> trials;
+  trials.reserve(selection.size());
+  for (const int index : selection) {
+    trials.push_back(history.results()[index].observation);
   }
-  gp::FailDiverged(scores);
+  const std::vector<double> scores = ScoresOf(trials);
   const auto is_value = [](double score) { return !std::isnan(score); };
   const bool sets_failures_apart =
+      !quantity_.is_first() ||
       std::ranges::count_if(scores, is_value) >= kLeastValues;
 
   survival_.values.clear();
@@ -131,19 +169,48 @@ bool TrainingSet::Assign(const History& history, std::span<const int> selection,
     const bool left_out = sets_failures_apart && !survived;
     const auto input =
         std::span(survival_.inputs).subspan(row * columns, columns);
+    survival_.values.push_back(survived ? 1 : -1);
+    const bool is_unmeasured = !survived && !quantity_.is_first() &&
+                               trials[row]->outcome != Outcome::kFailed;
+    if (is_unmeasured) continue;
     std::vector<double>& inputs = left_out ? failed_inputs_ : objective_.inputs;
     inputs.insert(inputs.end(), input.begin(), input.end());
-    survival_.values.push_back(survived ? 1 : -1);
     if (left_out) continue;
     objective_rows_.push_back(static_cast<int>(row));
     objective_.values.push_back(scores[row]);
-    trials_.push_back(&trial(row));
-    scored_.push_back(survived && trial(row).outcome == Outcome::kScored);
+    trials_.push_back(trials[row]);
+    scored_.push_back(survived && trials[row]->outcome == Outcome::kScored);
   }
   AssignNoise(std::ranges::lower_bound(objective_rows_, settled) -
               objective_rows_.begin());
-  CapStoppedTrials();
-  return gp::ToShortfalls(objective_.values);
+  if (quantity_.is_first()) CapStoppedTrials();
+  return gp::ToShortfalls(objective_.values, scale_);
+}
+
+std::vector<double> TrainingSet::ScoresOf(
+    std::span<const Observation* const> trials) const {
+  std::vector<double> scores;
+  scores.reserve(trials.size());
+  for (const Observation* trial : trials) {
+    scores.push_back(sign_ * quantity_.Of(*trial));
+  }
+  if (quantity_.kind == Quantity::Kind::kSpeed) {
+    DropQuickPartialTrials(trials, scores);
+  }
+  if (!quantity_.is_first()) return scores;
+  if (goals_ != nullptr && !goals_->is_plain()) {
+    bool is_expected = false;
+    for (size_t row = 0; row < trials.size(); ++row) {
+      if (trials[row]->outcome != Outcome::kScored) continue;
+      if (goals_->IsComplete(*trials[row])) {
+        is_expected = true;
+      } else if (is_expected) {
+        scores[row] = NAN;
+      }
+    }
+  }
+  gp::FailDiverged(scores);
+  return scores;
 }
 
 void TrainingSet::AssignNoise(size_t settled) {
@@ -162,15 +229,22 @@ void TrainingSet::AssignNoise(size_t settled) {
   for (size_t row = 0; row < scores.size(); ++row) {
     const Observation& trial = *trials_[row];
     double noise = 0;
-    if (trial.outcome == Outcome::kStoppedEarly) {
+    if (trial.outcome == Outcome::kStoppedEarly && quantity_.is_first()) {
       noise = trial.optimistic_score
                   ? forecast_noise(scores[row], *trial.optimistic_score)
                   : kStoppedNoise;
     }
+    if (rows_[objective_rows_[row]].place == Encoding::Place::kUnclear) {
+      noise += kUnclearNoise;
+    }
     objective_.extra_noise.push_back(noise);
     const double shortfall = std::max(scale.Of(scores[row]), 0.0);
+    // Other quantities have no forecast. A latency is the same at every step
+    // and a loss is not, so the fit says how far an early value is to be trusted.
+    const bool is_early = !quantity_.is_first() && !scored_[row];
+    const bool has_flukes = quantity_.is_first() || Knob("FLUKES", 1) > (quantity_.kind == Quantity::Kind::kOtherObjective ? 0 : 1);
     objective_.outlier_shares.push_back(
-        std::pow(shortfall / (shortfall + kOutlierShortfall), 2));
+        is_early ? 1 : has_flukes ? std::pow(shortfall / (shortfall + kOutlierShortfall), 2) : 0);
   }
 }
 
@@ -195,19 +269,34 @@ void TrainingSet::CapStoppedTrials() {
 void TrainingSet::EncodeInputs(const History& history,
                                std::span<const int> selection) {
   size_t kept = 0;
-  while (kept < std::min(selection.size(), fingerprints_.size()) &&
-         fingerprints_[kept] ==
+  while (kept < std::min(selection.size(), rows_.size()) &&
+         rows_[kept].fingerprint ==
              history.results()[selection[kept]].fingerprint) {
     ++kept;
   }
-  fingerprints_.resize(kept);
+  rows_.resize(kept);
   units_.resize(kept);
   survival_.inputs.resize(kept * encoding_.layout().columns());
   for (const int index : selection.subspan(kept)) {
     const History::Result& result = history.results()[index];
-    fingerprints_.push_back(result.fingerprint);
-    units_.push_back(encoding_.ToUnits(result.observation->point));
-    encoding_.AppendFeatures(units_.back(), survival_.inputs);
+    const Point& point = result.observation->point;
+    const auto place = encoding_.AppendFeaturesOf(point, survival_.inputs);
+    units_.push_back(encoding_.ToUnits(point));
+    rows_.push_back(
+        {result.fingerprint, place,
+         place == Encoding::Place::kInside && encoding_.space().Allows(point)});
+  }
+  const auto is_inside = [](const Row& row) {
+    return row.place == Encoding::Place::kInside;
+  };
+  is_all_inside_ = std::ranges::all_of(rows_, is_inside);
+  inside_inputs_.clear();
+  const size_t columns = encoding_.layout().columns();
+  for (size_t row = 0; !is_all_inside_ && row < rows_.size(); ++row) {
+    if (!is_inside(rows_[row])) continue;
+    const auto input =
+        std::span(survival_.inputs).subspan(row * columns, columns);
+    inside_inputs_.insert(inside_inputs_.end(), input.begin(), input.end());
   }
 }
 

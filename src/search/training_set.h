@@ -5,23 +5,36 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "gp/fit.h"
 #include "search/encoding.h"
+#include "search/goals.h"
 #include "search/history.h"
+#include "search/quantity.h"
 
 namespace kriger::search {
 
 // At most `limit` of the first `count` results, as ascending indices: the best,
 // the neighbours of the very best, and an even sample of the others. That keeps
 // detail where the search is and an outline of the rest, at a bounded cost.
+// With `goals` that are not plain, half are the best by those.
 std::vector<int> SelectResults(const Encoding& encoding, const History& history,
-                               int64_t count, int limit);
+                               int64_t count, int limit,
+                               const Goals* goals = nullptr);
 
 class TrainingSet {
  public:
-  explicit TrainingSet(const Encoding& encoding) : encoding_(encoding) {}
+  // With `goals`, a result that lacks a metric which earlier ones had counts as
+  // a failure.
+  explicit TrainingSet(const Encoding& encoding, Quantity quantity = {},
+                       const Goals* goals = nullptr)
+      : encoding_(encoding), quantity_(quantity), goals_(goals) {}
+
+  // Scores are the quantity's values times this, which is 1 or -1.
+  double sign() const { return sign_; }
+  void set_sign(double sign) { sign_ = sign; }
 
   // Takes these of the history's results, encoding only the rows that changed.
   // Returns false if their outcomes do not differ.
@@ -44,16 +57,45 @@ class TrainingSet {
   // The inputs that were left out.
   const std::vector<double>& failed_inputs() const { return failed_inputs_; }
 
-  // Whether a row of objective() is a final score, so may be the one to beat.
-  bool IsScored(size_t row) const { return scored_[row]; }
+  // What made objective()'s values shortfalls.
+  const gp::ShortfallScale& scale() const { return scale_; }
+  void SetTrends(std::vector<double> trends) {
+    objective_.trends = std::move(trends);
+  }
+
+  // Whether a row of objective() is a final score at a point that could be
+  // suggested, so may be the one to beat.
+  bool IsScored(size_t row) const {
+    return scored_[row] && rows_[objective_rows_[row]].can_suggest;
+  }
+
+  // Whether every row is inside the space, and the inputs of those that are.
+  bool is_all_inside() const { return is_all_inside_; }
+  const std::vector<double>& inside_inputs() const {
+    return is_all_inside_ ? survival_.inputs : inside_inputs_;
+  }
 
  private:
+  struct Row {
+    uint64_t fingerprint;
+    Encoding::Place place;
+    bool can_suggest;
+  };
+
   void EncodeInputs(const History& history, std::span<const int> selection);
+  // NaN for a trial that gave no value.
+  std::vector<double> ScoresOf(std::span<const Observation* const> trials) const;
   void AssignNoise(size_t settled);
   void CapStoppedTrials();
 
   const Encoding& encoding_;
-  std::vector<uint64_t> fingerprints_;
+  Quantity quantity_;
+  const Goals* goals_;
+  double sign_ = 1;
+  std::vector<Row> rows_;
+  bool is_all_inside_ = true;
+  std::vector<double> inside_inputs_;
+  gp::ShortfallScale scale_;
   std::vector<Units> units_;
   gp::Dataset survival_;
   gp::Dataset objective_;

@@ -54,6 +54,37 @@ TEST(LogChanceOfGainTest, IsTheNormalTailOnBothSidesOfTheSeries) {
   EXPECT_TRUE(std::isfinite(LogChanceOfGain(-1e6, 1).value));
 }
 
+TEST(AcquisitionTest, TheChanceWithinBoundsIsADifferenceOfTails) {
+  const auto below = [](double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; };
+  for (const double mean : {-9.0, 0.5, 1.9, 11.0}) {
+    const LogValue chance = LogChanceWithin(1, 2, mean, 4);
+    EXPECT_NEAR(chance.value, std::log(below((2 - mean) / 2) - below((1 - mean) / 2)), 1e-6);
+    EXPECT_NEAR(chance.by_mean, (LogChanceWithin(1, 2, mean + 1e-6, 4).value - chance.value) / 1e-6, 1e-5);
+    EXPECT_NEAR(chance.by_variance, (LogChanceWithin(1, 2, mean, 4 + 1e-6).value - chance.value) / 1e-6, 1e-5);
+    EXPECT_NEAR(LogChanceWithin(-INFINITY, 2, mean, 4).value, std::log(below((2 - mean) / 2)), 1e-9);
+    EXPECT_NEAR(LogChanceWithin(1, INFINITY, mean, 4).value, std::log(below((mean - 1) / 2)), 1e-9);
+  }
+  EXPECT_TRUE(std::isfinite(LogChanceWithin(1, 2, 1e4, 1e-4).value));
+}
+
+TEST(WarpTest, ATargetScaleAgreesWithTheWarpAndUndoesIt) {
+  const std::vector<double> scores = {5, 4, 3, 1, -900};
+  std::vector<double> shortfalls = scores;
+  ShortfallScale shortfall_scale;
+  ASSERT_TRUE(ToShortfalls(shortfalls, shortfall_scale));
+  Warped warped;
+  Warp(shortfalls, 0.5, warped);
+  const TargetScale scale(shortfall_scale, 0.5, warped);
+  for (size_t i = 0; i < scores.size(); ++i) {
+    EXPECT_NEAR(scale.TargetOf(scores[i]), warped.targets[i], 1e-12);
+  }
+  for (const double score : {50.0, 5.0, 2.0, -900.0}) {
+    const double merit = (score - 5) / 2;
+    EXPECT_NEAR(scale.MeritOf(scale.TargetOf(score)), merit, 1e-9);
+    EXPECT_NEAR(scale.TargetOfMerit(merit), scale.TargetOf(score), 1e-12);
+  }
+}
+
 std::vector<double> Targets(std::vector<double> scores, double log_offset = 0) {
   EXPECT_TRUE(ToShortfalls(scores));
   Warped warped;

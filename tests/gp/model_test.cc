@@ -116,15 +116,20 @@ INSTANTIATE_TEST_SUITE_P(CpuPaths, ModelTest,
                          [](const auto& path) { return path.param; });
 
 TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
-  const Layout layout = MixedLayout();
+  Layout layout = MixedLayout();
+  layout.trends = 2;
   for (const int size : {1, 3, 8, 9, 16, 17, 45}) {
     SCOPED_TRACE(size);
     Dataset data = MakeData(size);
     data.holds_shortfalls = size > 1 && ToShortfalls(data.values);
     for (int row = 0; row < size; ++row)
       data.outlier_shares.push_back(0.2 * (row % 4));
+    for (int i = 0; data.holds_shortfalls && i < 2 * size; ++i)
+      data.trends.push_back(std::sin(i));
+    // As if from before the range was narrowed.
+    data.inputs[0] = -0.2;
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8, -0.1, 0.4,
+    const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8, -0.1, 0.5, 0.2, 0.4,
                                 -0.2, -0.7, 0.3, -2,  -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
@@ -150,8 +155,11 @@ TEST_P(ModelTest, NoiseGradientMatchesFiniteDifferences) {
 
 TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   Condition(*model_, MakeData(30), 30, /*pending=*/3);
-  PosteriorScore gain(*model_);
-  PosteriorScore chance(*model_);
+  Posterior plain(*model_);
+  Posterior shaped(*model_);
+  shaped.SetMean({2, 0.4}, {{0.3, &plain}});
+  PosteriorScore gain(shaped);
+  PosteriorScore chance(plain);
   WeightedSum acquisition;
   acquisition.Add(1, gain);
   acquisition.Add(3, chance);
@@ -163,7 +171,7 @@ TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   // From an all but certain gain, where the mean alone counts, to the far tail.
   for (const double best : {-20.0, 0.5, 3.0, 60.0}) {
     SCOPED_TRACE(best);
-    gain.Configure({.bowl = {2, 0.4}, .threshold = best, .variance_factor = 4});
+    gain.Configure({.threshold = best, .variance_factor = 4});
     chance.Configure({.function = LogChanceOfGain,
                       .threshold = best,
                       .added_variance = 0.01});

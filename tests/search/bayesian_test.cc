@@ -1,5 +1,4 @@
-// How well the Bayesian searcher searches. Rounding differs between CPU paths
-// and so do the runs, so these tests judge several seeds, with wide margins.
+// How well the Bayesian searcher searches.
 
 #include <algorithm>
 #include <cmath>
@@ -13,15 +12,6 @@
 
 namespace kriger::search {
 namespace {
-
-constexpr int kSeeds = 9;
-
-double MedianOverSeeds(const std::function<double(int seed)>& measure) {
-  std::vector<double> values;
-  for (int seed = 1; seed <= kSeeds; ++seed) values.push_back(measure(seed));
-  std::ranges::sort(values);
-  return values[kSeeds / 2];
-}
 
 double MedianBest(const std::string& params, int trials,
                   const Function& function) {

@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <limits>
+#include <map>
 #include <random>
 #include <set>
 #include <string>
@@ -22,12 +23,6 @@ double Wavy(const Point& point) {
     if (!std::isnan(value)) sum += std::sin(3 * value + 1);
   }
   return sum;
-}
-
-std::string Integer(const std::string& name, int low, int high,
-                    const std::string& more = "") {
-  return Param(name, "type: INTEGER min_value: " + std::to_string(low) +
-                         " max_value: " + std::to_string(high) + " " + more);
 }
 
 // 11 points: adam with 2 flags, and sgd with 1 + 2 * 4 below it. Children come
@@ -292,6 +287,156 @@ TEST_P(ConformanceTest, GoesOnAfterThousandsOfTrials) {
         Wavy(point));
   }
   EXPECT_EQ(study.Run(20, Wavy), 20);
+}
+
+TEST_P(ConformanceTest, UsesUpExactlyWhatTheConstraintsAllow) {
+  const std::string heads = Integer("hidden", 8, 12) + Integer("heads", 3, 5);
+  EXPECT_EQ(Exhaust(heads + Constraint("hidden % heads == 0")),
+            (Points{"8 4", "9 3", "10 5", "12 3", "12 4"}));
+  // Of sgd's nine, the one without a decay and the two with a warm-up of 1.
+  EXPECT_EQ(Exhaust(Tree() + Constraint("warmup < 2")).size(), 5);
+  EXPECT_EQ(Exhaust(Tree() + Constraint("opt == 'adam' or active(warmup)")).size(),
+            10);
+}
+
+TEST_P(ConformanceTest, FindsEachOfAFewAllowedPointsAmongATrillion) {
+  // 60 has three factors in 6 * 3 * 3 ways.
+  EXPECT_EQ(Exhaust(Integer("a", 1, 10000) + Integer("b", 1, 10000) +
+                    Integer("c", 1, 10000) + Constraint("a * b * c == 60"))
+                .size(),
+            54);
+}
+
+TEST_P(ConformanceTest, GoesOnWhereAThousandthIsAllowed) {
+  const std::string unit = "min_value: 0 max_value: 1";
+  Harness study = Make(Mixed() + Real("x", unit) + Real("y", unit) +
+                       Constraint("(x - 0.8)**2 + (y - 0.1)**2 < 0.00032"));
+  EXPECT_EQ(study.Run(12, Wavy), 12);
+  EXPECT_EQ(study.Ask(12).size(), 12);
+}
+
+TEST_P(ConformanceTest, MeetsAnEqualityOfRealNumbers) {
+  const std::string unit = "min_value: 0 max_value: 1";
+  Harness study = Make(Real("x", unit) + Real("y", unit) + Real("z", unit) +
+                       Constraint("x + y + z == 1"));
+  EXPECT_EQ(study.Run(15, Wavy), 15);
+}
+
+TEST_P(ConformanceTest, AnAllowedPointThatKeepsTheDefaultsComesFirst) {
+  Harness study =
+      Make(Integer("hidden", 1, 100, "default_value { int_value: 35 }") +
+           Integer("heads", 6, 12) + Constraint("hidden % heads == 0"));
+  EXPECT_EQ(study.Peek(1).front(), (Point{35, 7}));
+}
+
+TEST_P(ConformanceTest, TrialsFromBeforeAnEditUseUpNoOtherPoint) {
+  const auto categories = [](const std::string& listed) {
+    return Param("c", "type: CATEGORICAL categorical_values: " + listed);
+  };
+  Harness study = Make(Integer("n", 1, 12) + categories("['a', 'b']"));
+  ASSERT_EQ(study.Run(20, Wavy), 20);
+  ASSERT_EQ(study.Ask(9).size(), 4);
+  // Only 4, 7 and 10 with 'a' are left of the earlier points.
+  study.Edit(Integer("n", 4, 13, "step: 3") + categories("['z', 'a']"));
+  EXPECT_EQ(study.Run(100, Wavy), 5);
+}
+
+TEST_P(ConformanceTest, TrialsThatLackANewParameterUseUpNoPoint) {
+  Harness study = Make(Integer("n", 1, 6));
+  study.Run(6, Wavy);
+  study.Edit(Integer("n", 1, 6) + Integer("m", 1, 3) +
+             Param("on", "type: BOOLEAN"));
+  EXPECT_EQ(study.Run(100, Wavy), 36);
+}
+
+// All that a study can ask for at once.
+TEST_P(ConformanceTest, RestartsChangeNoBitWithEveryFeature) {
+  const std::string goals = Objectives(2) + Limit("ms", "max_value: 1") +
+                            Constraint("units % 3 == 1") + "time_aware: true ";
+  const std::string extra = Real("x", "min_value: 0.4 max_value: 0.5");
+  const Measure measure = [](Observation& trial) {
+    const double wave = Wavy(trial.point);
+    trial.score = wave;
+    trial.other_scores = {std::cos(wave)};
+    trial.limited_values = {trial.trial_id % 9 == 0 ? NAN : std::sin(5 * wave)};
+    trial.seconds = std::exp(wave);
+    if (trial.trial_id % 7 == 0) trial.outcome = Outcome::kFailed;
+    if (trial.trial_id % 5 == 0) trial.outcome = Outcome::kStoppedEarly;
+  };
+  Harness past(Mixed() + goals + extra, 5, Spec::RANDOM_SEARCH);
+  past.Run(30, measure);
+  Harness steady = Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
+  Harness restarted = Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
+  for (Harness* study : {&steady, &restarted}) {
+    study->Run(8, measure);
+    study->Edit(Mixed() + goals + extra);
+    study->SetPast({past.AsPast()});
+  }
+  for (int step = 0; step < 12; ++step) {
+    restarted.Restart(restarted.searcher().SaveState());
+    for (Harness* study : {&steady, &restarted}) {
+      study->set_remaining_seconds(100 - 8 * step);
+      const int64_t last = study->Ask(2).back();
+      study->Evaluate(last, measure);
+      if (step > 0) study->Evaluate(last - 3, measure);
+      if (step == 9) study->Forget(3);
+    }
+    ASSERT_EQ(Spell(steady.Points()), Spell(restarted.Points())) << step;
+  }
+}
+
+TEST_P(ConformanceTest, NoMetricsMakeAskingFail) {
+  constexpr double kMax = std::numeric_limits<double>::max();
+  const std::vector<std::function<double(double)>> metrics = {
+      [](double) { return 1.0; },
+      [](double) { return NAN; },
+      [](double x) { return x < 0.5 ? 0 : INFINITY; },
+      [](double x) { return x < 0.4 ? -kMax : kMax; },
+      [](double x) { return x * 1e-320; },
+      [](double x) { return std::exp(700 * x); },
+  };
+  for (const auto& metric : metrics) {
+    Harness study =
+        Make(Real("x", "min_value: 0 max_value: 1") + Objectives(2) +
+             Limit("ms", "min_value: 0 max_value: 0") + "time_aware: true");
+    const Measure measure = [&](Observation& trial) {
+      const double value = metric(trial.point[0]);
+      trial.score = trial.point[0];
+      trial.other_scores = trial.limited_values = {value};
+      trial.seconds = value;
+    };
+    EXPECT_EQ(study.Run(10, measure), 10);
+    study.SetPast({study.AsPast(), {}});
+    study.set_remaining_seconds(-1);
+    EXPECT_EQ(study.Run(6, measure), 6);
+  }
+}
+
+TEST(GridSearcherTest, SkipsWhatIsNotAllowedInOrder) {
+  Harness study(Integer("a", 1, 1000000) + Integer("idle", 1, 2) +
+                    Integer("b", 1, 1000000) +
+                    Constraint("a + b == 1999999"),
+                1, Spec::GRID_SEARCH);
+  EXPECT_EQ(study.Peek(9), (std::vector<Point>{{999999, 1, 1e6},
+                                               {999999, 2, 1e6},
+                                               {1e6, 1, 999999},
+                                               {1e6, 2, 999999}}));
+}
+
+TEST(RandomSearcherTest, IsUniformOverWhatIsAllowed) {
+  // A triangle of a two-hundredth, and four pairs in a hundred million.
+  Harness study(UnitCube(2) + Integer("a", 1, 10000) + Integer("b", 1, 10000) +
+                    Constraint("x0 + x1 < 0.1") + Constraint("a * b == 9991"),
+                1, Spec::RANDOM_SEARCH);
+  int in_the_corner = 0;
+  std::map<double, int> counts;
+  for (const Point& point : study.Peek(1600)) {
+    in_the_corner += point[0] + point[1] < 0.05 ? 1 : 0;
+    ++counts[point[2]];
+  }
+  // 70 is four standard deviations.
+  EXPECT_NEAR(in_the_corner, 400, 70);
+  for (const double a : {1, 97, 103, 9991}) EXPECT_NEAR(counts[a], 400, 70);
 }
 
 TEST(GridSearcherTest, TheLastParameterTurnsFastest) {

@@ -1,5 +1,6 @@
 #include "search/encoding.h"
 
+#include <cmath>
 #include <numeric>
 #include <string>
 #include <vector>
@@ -52,6 +53,26 @@ TEST(EncodingTest, InactiveIsOnePlaceEquallyFarFromEveryValue) {
   };
   EXPECT_NEAR(distance(0), distance(0.4), 1e-12);
   EXPECT_NEAR(distance(1), distance(0.4), 1e-12);
+}
+
+TEST(EncodingTest, TrialsOutsideTheSpaceKeepTheirPlaces) {
+  using Place = Encoding::Place;
+  const Harness study(
+      Param("c", "type: CATEGORICAL categorical_values: ['a', 'b']") +
+      Param("batch", "type: DISCRETE discrete_values: [10, 20, 60, 100]") +
+      Integer("k", 3, 3));
+  const Encoding encoding(study.space());
+  const auto expect = [&](const Point& point, Place place, double batch, double c) {
+    std::vector<double> features;
+    EXPECT_EQ(encoding.AppendFeaturesOf(point, features), place) << Spell(point);
+    EXPECT_NEAR(features[0], batch, 1e-3) << Spell(point);
+    EXPECT_EQ(features[1], c) << Spell(point);
+  };
+  expect({1, 20, 3}, Place::kInside, 0.375, 1);
+  expect({1, 30, 3}, Place::kOutside, 0.4375, 1);
+  expect({77, 140, 3}, Place::kOutside, 1.125, 77);
+  expect({0, 10, 4}, Place::kUnclear, 0.125, 0);
+  expect({NAN, NAN, 3}, Place::kUnclear, 0.5, -2);
 }
 
 TEST(EncodingTest, DerivativesMatchFiniteDifferences) {

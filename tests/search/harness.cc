@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <random>
+#include <utility>
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
@@ -28,10 +29,48 @@ v1::HyperparameterSpec MakeSpec(const std::string& params, int64_t seed,
   return config.hyperparameters();
 }
 
+Measure AsMeasure(const Function& function) {
+  return [&function](Observation& trial) {
+    const double score = function(trial.point);
+    trial.score = std::isnan(score) ? 0 : score;
+    if (std::isnan(score)) trial.outcome = Outcome::kFailed;
+  };
+}
+
 }  // namespace
 
 std::string Param(const std::string& name, const std::string& fields) {
   return absl::StrCat("params { parameter_name: '", name, "' ", fields, " } ");
+}
+
+std::string Integer(const std::string& name, int low, int high,
+                    const std::string& more) {
+  return Param(name, absl::StrCat("type: INTEGER min_value: ", low,
+                                  " max_value: ", high, " ", more));
+}
+
+std::string Objectives(int count) {
+  std::string text;
+  for (int i = 0; i < count; ++i) {
+    absl::StrAppend(&text, "metrics { metric_id: 'm", i, "' goal: MAXIMIZE } ");
+  }
+  return text;
+}
+
+std::string Limit(const std::string& metric, const std::string& bounds) {
+  return absl::StrCat("metric_constraints { metric_id: '", metric, "' ", bounds,
+                      " } ");
+}
+
+std::string Constraint(const std::string& expression) {
+  return absl::StrCat("parameter_constraints: \"", expression, "\" ");
+}
+
+double MedianOverSeeds(const std::function<double(int seed)>& measure) {
+  std::vector<double> values;
+  for (int seed = 1; seed <= kSeeds; ++seed) values.push_back(measure(seed));
+  std::ranges::sort(values);
+  return values[kSeeds / 2];
 }
 
 std::string UnitCube(int dimensions) {
@@ -97,7 +136,8 @@ double Harness::BestScore() const {
 std::vector<Point> Harness::Peek(int count) {
   return searcher_->Suggest({.count = count,
                              .next_trial_id = next_id_,
-                             .remaining_trials = budget_ - next_id_ + 1});
+                             .remaining_trials = budget_ - next_id_ + 1,
+ .remaining_seconds = remaining_seconds_});
 }
 
 std::vector<int64_t> Harness::Ask(int count) {
@@ -106,6 +146,7 @@ std::vector<int64_t> Harness::Ask(int count) {
     // Only a valid point survives being named and read back.
     EXPECT_EQ(Spell(test::Unwrap(space_.Encode(space_.Decode(point)))),
               Spell(point));
+    EXPECT_TRUE(space_.Allows(point)) << Spell(point);
     EXPECT_EQ(uses_[Spell(point)], 0) << Spell(point) << " came twice";
     ids.push_back(Add(point, Outcome::kPending));
   }
@@ -122,12 +163,14 @@ void Harness::End(int64_t id, Outcome outcome, double score) {
 }
 
 void Harness::Evaluate(int64_t id, const Function& function) {
-  const double score = function(trials_.at(id).point);
-  if (std::isnan(score)) {
-    End(id, Outcome::kFailed);
-  } else {
-    End(id, Outcome::kScored, score);
-  }
+  Evaluate(id, AsMeasure(function));
+}
+
+void Harness::Evaluate(int64_t id, const Measure& measure) {
+  Observation& trial = trials_.at(id);
+  trial.outcome = Outcome::kScored;
+  measure(trial);
+  End(id, trial.outcome, trial.score);
 }
 
 int64_t Harness::Add(const Point& point, Outcome outcome, double score) {
@@ -145,18 +188,44 @@ void Harness::Forget(int64_t id) {
 }
 
 int Harness::Run(int trials, const Function& function) {
+  return Run(trials, AsMeasure(function));
+}
+
+int Harness::Run(int trials, const Measure& measure) {
   const int64_t usual_budget = std::exchange(budget_, next_id_ - 1 + trials);
   const absl::Cleanup restore = [&] { budget_ = usual_budget; };
   for (int done = 0; done < trials; ++done) {
     const std::vector<int64_t> ids = Ask(1);
     if (ids.empty()) return done;
-    Evaluate(ids.front(), function);
+    Evaluate(ids.front(), measure);
   }
   return trials;
 }
 
+void Harness::SetPast(std::vector<PastStudy> past) {
+  past_ = std::move(past);
+  Restart("");
+}
+
+PastStudy Harness::AsPast() const {
+  PastStudy past;
+  for (const auto& [id, trial] : trials_) past.push_back(trial);
+  return past;
+}
+
+void Harness::Edit(const std::string& params) {
+  spec_ = MakeSpec(params, spec_.seed(), spec_.algorithm());
+  const SearchSpace earlier = std::exchange(space_, SearchSpace(spec_));
+  uses_.clear();
+  for (auto& [id, trial] : trials_) {
+    trial.point = space_.EncodeLoosely(earlier.Decode(trial.point));
+    ++uses_[Spell(trial.point)];
+  }
+  Restart("");
+}
+
 void Harness::Restart(const std::string& saved_state) {
-  searcher_ = test::Unwrap(MakeSearcher(spec_, saved_state));
+  searcher_ = test::Unwrap(MakeSearcher(spec_, saved_state, past_));
   std::vector<const Observation*> shuffled;
   shuffled.reserve(trials_.size());
   for (const auto& [id, trial] : trials_) shuffled.push_back(&trial);

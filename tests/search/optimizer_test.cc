@@ -130,6 +130,63 @@ TEST(OptimizerTest, LearnsFromAddedTrialsAndRefusesBadOnes) {
   EXPECT_NEAR(X(optimizer.Ask().value()), 0.75, 0.04);
 }
 
+TEST(OptimizerTest, TheParetoSetHasTheFeasibleTrialsThatNoneBeats) {
+  Optimizer::Options options = Line();
+  options.objectives = {{"accuracy"}, {"ms", Optimizer::Goal::kMinimize}};
+  options.metric_constraints = {{.metric = "ms", .max = 20}};
+  Optimizer optimizer = Unwrap(Optimizer::Create(options));
+  optimizer.Ask(7);
+  const auto tell = [&](int64_t id, double accuracy, double ms) {
+    return optimizer.Tell(id, {{"accuracy", accuracy}, {"ms", ms}});
+  };
+  ASSERT_OK(tell(1, 0.99, 21));
+  EXPECT_FALSE(optimizer.Best().has_value());
+  EXPECT_TRUE(absl::StrContains(MessageOf(optimizer.Tell(2, 0.5)), "ms"));
+  EXPECT_TRUE(absl::IsInvalidArgument(optimizer.Tell(
+      2, {{"accuracy", 0}, {"ms", 0}}, Optimizer::Seconds(-1))));
+  ASSERT_OK(tell(2, 0.5, 5));
+  ASSERT_OK(tell(3, 0.9, 20));
+  ASSERT_OK(tell(4, 0.5, 6));
+  ASSERT_OK(tell(5, 0.9, 20));
+  ASSERT_OK(tell(6, 1, NAN));
+  std::vector<int64_t> ids;
+  for (const auto& trial : optimizer.ParetoSet()) ids.push_back(trial.id);
+  EXPECT_EQ(ids, (std::vector<int64_t>{3, 2}));
+  EXPECT_EQ(optimizer.Best().value().metrics.at("ms"), 20);
+  EXPECT_FALSE(optimizer.Trials()[0].feasible);
+  EXPECT_EQ(optimizer.Trials()[5].state, State::kFailed);
+}
+
+TEST(OptimizerTest, KeepsParameterConstraintsAndRefusesImpossibleOnes) {
+  Optimizer::Options options = {.parameters = {{"n", Integer{1, 20}}},
+                                .parameter_constraints = {"n % 7 == 0"}};
+  EXPECT_EQ(Unwrap(Optimizer::Create(options)).Ask(9).size(), 2);
+  options.parameter_constraints.emplace_back("n > 14");
+  EXPECT_TRUE(absl::StrContains(MessageOf(Optimizer::Create(options)),
+                                "cannot be satisfied"));
+}
+
+TEST(OptimizerTest, AWarmStartBeginsAtTheEarlierBest) {
+  Optimizer earlier = Unwrap(Optimizer::Create(Line()));
+  for (const double x : {0.1, 0.8, 0.4}) Unwrap(earlier.AddTrial({{"x", x}}, x));
+  Optimizer::Options options = Line();
+  options.objectives = {{"accuracy"}};
+  options.warm_start = {earlier.Trials()};
+  EXPECT_EQ(X(Unwrap(Optimizer::Create(options)).Ask().value()), 0.8);
+}
+
+TEST(OptimizerTest, AsksForWhatFitsInTheRemainingTime) {
+  Optimizer::Options options = Line();
+  options.time_aware = true;
+  Optimizer optimizer = Unwrap(Optimizer::Create(options));
+  for (const double x : {0.0, 0.1, 0.3, 0.55, 0.7, 0.8}) {
+    Unwrap(optimizer.AddTrial({{"x", x}}, {{"objective", x}},
+                              Optimizer::Seconds(std::pow(100, x))));
+  }
+  EXPECT_LT(X(optimizer.Ask(1, std::chrono::seconds(10)).front()), 0.5);
+  EXPECT_GT(X(optimizer.Ask(1, std::chrono::hours(1)).front()), 0.8);
+}
+
 TEST(OptimizerTest, ADrawnSeedRepeatsTheRun) {
   Optimizer::Options options = Line();
   options.seed.reset();

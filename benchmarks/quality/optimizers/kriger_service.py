@@ -2,27 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import kriger
+from quality.optimizers.kriger_spec import parameter_spec
 from quality.optimizers.optimizer import Optimizer, Problem
-from quality.space import Parameter, Params
-
-
-def _spec(parameter: Parameter) -> dict[str, Any]:
-    spec: dict[str, Any] = {"parameterName": parameter.name}
-    if parameter.choices:
-        spec |= {"type": "CATEGORICAL", "categoricalValues": parameter.choices}
-    else:
-        spec |= {
-            "type": "INTEGER" if parameter.whole else "DOUBLE",
-            "minValue": parameter.low,
-            "maxValue": parameter.high,
-            "scaleType": "UNIT_LOG_SCALE" if parameter.log else "UNIT_LINEAR_SCALE",
-        }
-    if parameter.when:
-        spec["when"] = {"parent": parameter.when[0], "values": parameter.when[1]}
-    return spec
+from quality.space import Params
 
 
 class Kriger(Optimizer):
@@ -35,7 +18,7 @@ class Kriger(Optimizer):
             "hyperparameterMetricTag": "loss",
             "maxTrials": problem.budget,
             "seed": problem.seed,
-            "params": [_spec(parameter) for parameter in problem.space],
+            "params": [parameter_spec(parameter) for parameter in problem.space],
         }
         self._client = kriger.Client()
         self._study = self._client.create_study({"hyperparameters": settings})

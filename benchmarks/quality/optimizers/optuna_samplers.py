@@ -7,9 +7,22 @@ import math
 import optuna
 
 from quality.optimizers.optimizer import Optimizer, Problem
-from quality.space import Params
+from quality.space import Params, Space
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+
+def suggest(trial: optuna.Trial, space: Space) -> Params:
+    for p in space:
+        if not p.is_active(trial.params):
+            continue
+        if p.choices:
+            trial.suggest_categorical(p.name, p.choices)
+        elif p.whole:
+            trial.suggest_int(p.name, int(p.low), int(p.high), log=p.log)
+        else:
+            trial.suggest_float(p.name, p.low, p.high, log=p.log)
+    return dict(trial.params)
 
 
 class OptunaTpe(Optimizer):
@@ -21,17 +34,7 @@ class OptunaTpe(Optimizer):
         self._study = optuna.create_study(sampler=self.sampler(seed=problem.seed))
 
     def ask(self) -> Params:
-        trial = self._study.ask()
-        for p in self.problem.space:
-            if not p.is_active(trial.params):
-                continue
-            if p.choices:
-                trial.suggest_categorical(p.name, p.choices)
-            elif p.whole:
-                trial.suggest_int(p.name, int(p.low), int(p.high), log=p.log)
-            else:
-                trial.suggest_float(p.name, p.low, p.high, log=p.log)
-        return dict(trial.params)
+        return suggest(self._study.ask(), self.problem.space)
 
     def tell(self, trial: int, loss: float | None) -> None:
         # As `Study.optimize` treats an exception or NaN.

@@ -7,12 +7,30 @@ results, and its true loss is their mean.
 from __future__ import annotations
 
 import statistics
+from typing import Any
 
 import hpo_benchmarks
 import numpy as np
 
-from quality.space import Parameter, Params
+from quality.space import Parameter, Params, Space
 from quality.tasks.task import Outcome, Task
+
+
+def space_of(benchmark: Any) -> Space:
+    """Ordered values are tuned by their position, by every optimizer."""
+    return tuple(
+        Parameter(name, choices=tuple(values))
+        if isinstance(values[0], str)
+        else Parameter(name, 0, len(values) - 1, whole=True)
+        for name, values in benchmark.search_space.items()
+    )
+
+
+def key_of(space: Space, params: Params) -> str:
+    return "".join(
+        str(p.choices.index(params[p.name]) if p.choices else params[p.name])
+        for p in space
+    )
 
 
 def table(family: str, dataset: str) -> Task:
@@ -24,19 +42,10 @@ def table(family: str, dataset: str) -> Task:
         key: [sign * value for value in row[metric]]
         for key, row in benchmark._dataset.items()
     }
-    # Ordered values are tuned by their position, by every optimizer.
-    space = tuple(
-        Parameter(name, choices=tuple(values))
-        if isinstance(values[0], str)
-        else Parameter(name, 0, len(values) - 1, whole=True)
-        for name, values in benchmark.search_space.items()
-    )
+    space = space_of(benchmark)
 
     def evaluate(params: Params, random: np.random.Generator) -> Outcome:
-        key = "".join(
-            str(p.choices.index(params[p.name]) if p.choices else params[p.name])
-            for p in space
-        )
+        key = key_of(space, params)
         return Outcome(float(random.choice(losses[key])), statistics.fmean(losses[key]))
 
     return Task(space, evaluate, min(map(statistics.fmean, losses.values())))

@@ -1,0 +1,1 @@
+"""Measures the search with trade-offs, limits, earlier studies and a clock."""
