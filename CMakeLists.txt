@@ -7,6 +7,7 @@ option(KRIGER_WERROR "Treat warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Batches.cmake)
 include(cmake/Modules.cmake)
 
 add_subdirectory(proto)

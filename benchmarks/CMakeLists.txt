@@ -31,11 +31,10 @@ foreach(path IN ITEMS plain avx2 avx512)
   endif()
 endforeach()
 
-add_executable(insight_benchmark insight/alarms.cc insight/importance.cc insight/main.cc
-               insight/noise.cc insight/outlook.cc insight/simulation.cc)
+file(GLOB insight_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} insight/*.cc)
+add_executable(insight_benchmark)
+kriger_batch(insight_benchmark ${insight_sources})
 target_link_libraries(insight_benchmark PRIVATE kriger_insight)
-# Every file reads the same large headers, which are most of the time to compile it.
-set_target_properties(insight_benchmark PROPERTIES UNITY_BUILD ON)
 
 add_library(replay_library MODULE stopping/replay_library.cc)
 target_link_libraries(replay_library PRIVATE kriger_tuner)

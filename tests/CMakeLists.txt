@@ -5,8 +5,9 @@ include(GoogleTest)
 # into build/tests/MODULE_test, and gives each of its tests to CTest.
 function(kriger_test module)
   cmake_parse_arguments(ARG "" "" "LIBRARIES" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
-  add_executable(${module}_test ${sources})
+  file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cc)
+  add_executable(${module}_test)
+  kriger_batch(${module}_test ${sources})
   set_target_properties(${module}_test PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   target_include_directories(${module}_test PRIVATE ${PROJECT_SOURCE_DIR}/tests)

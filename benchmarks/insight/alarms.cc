@@ -71,13 +71,15 @@ bool MeasureAlarms(int seeds) {
       "|---|---|---|---|---|\n");
   for (const Case& of : std::vector<Case>{
            {"Pure noise, 5 parameters", {.function = flat, .noise = 1}},
-           {"Pure noise, 20 parameters", {.function = {"", 20, Flat}, .noise = 1}},
+           {"Pure noise, 20 parameters",
+            {.function = {"", 20, Flat}, .noise = 1}},
            {"Pure noise with outliers",
             {.function = flat, .noise = 1, .has_outliers = true}}}) {
     report("A ranking", of, false, &Findings::ranking);
   }
-  report("A ranking", {"Ellipsoid, with noise", {.function = inside, .noise = 0.1}},
-         true, &Findings::ranking);
+  report("A ranking",
+         {"Ellipsoid, with noise", {.function = inside, .noise = 0.1}}, true,
+         &Findings::ranking);
   for (const Case& of : std::vector<Case>{
            {"Ellipsoid, optimum inside", {.function = inside}},
            {"The same, with noise", {.function = inside, .noise = 0.1}},
@@ -90,13 +92,15 @@ bool MeasureAlarms(int seeds) {
     report("A pressed bound", of, true, &Findings::shifted_bound);
   }
   report("A failing region",
-         {"A fifth fail at random", {.function = inside, .failure_rate = 0.2}}, false,
-         &Findings::region);
+         {"A fifth fail at random", {.function = inside, .failure_rate = 0.2}},
+         false, &Findings::region);
   report("A failing region",
-         {"Failures past the optimum", {.function = shifted, .failure_threshold = 0.7}},
+         {"Failures past the optimum",
+          {.function = shifted, .failure_threshold = 0.7}},
          true, &Findings::region);
-  std::printf("\nIn all, %s of the false findings are made, and %s of the true.\n",
-              false_alarms.Text().c_str(), detections.Text().c_str());
+  std::printf(
+      "\nIn all, %s of the false findings are made, and %s of the true.\n",
+      false_alarms.Text().c_str(), detections.Text().c_str());
   return Meets("Under 5% and, at 60 trials, over 80%",
                false_alarms.share() < 0.05 && detections.share() > 0.8);
 }

@@ -46,7 +46,8 @@ inline double Borehole(const Cube& x) {
   const double lower_head = std::lerp(700, 820, x[5]);
   const double length = std::lerp(1120, 1680, x[6]);
   const double conductivity = std::lerp(9855, 12045, x[7]);
-  return 2 * std::numbers::pi * upper_transmissivity * (upper_head - lower_head) /
+  return 2 * std::numbers::pi * upper_transmissivity *
+         (upper_head - lower_head) /
          (log_reach * (1 + upper_transmissivity / lower_transmissivity) +
           2 * length * upper_transmissivity / (radius * radius * conductivity));
 }

@@ -12,8 +12,8 @@
 namespace kriger::benchmarks {
 namespace {
 
-// Two indices count as tied, and may come in either order, unless they differ by
-// both this much and this factor.
+// Two indices count as tied, and may come in either order, unless they differ
+// by both this much and this factor.
 constexpr double kLeastGap = 0.02;
 constexpr double kLeastRatio = 1.25;
 
@@ -33,7 +33,8 @@ std::vector<double> TotalIndices(const Function& function) {
       indices[axis] += std::pow(function.formula(moved) - values.back(), 2) / 2;
     }
   }
-  const double deviation = insight::DeviationFrom(insight::Mean(values), values);
+  const double deviation =
+      insight::DeviationFrom(insight::Mean(values), values);
   for (double& index : indices) index /= kPoints * deviation * deviation;
   return indices;
 }
@@ -50,7 +51,8 @@ struct Score {
   Rate covered;
   std::vector<double> errors;
 
-  void Add(const v1::Explanation& explanation, const std::vector<double>& truth) {
+  void Add(const v1::Explanation& explanation,
+           const std::vector<double>& truth) {
     const auto& found = explanation.parameters();
     ranked.Add(!found.empty());
     if (found.empty()) return;
@@ -78,8 +80,8 @@ struct Score {
 
   void Print(const char* name, int trials) const {
     std::printf("| %s | %d | %s | %s | %s | %s | %.2f | %s |\n", name, trials,
-                ranked.Text().c_str(), leaders.Text().c_str(), pairs.Text().c_str(),
-                orders.Text().c_str(),
+                ranked.Text().c_str(), leaders.Text().c_str(),
+                pairs.Text().c_str(), orders.Text().c_str(),
                 errors.empty() ? NAN : insight::Quantile(errors, 0.5),
                 covered.Text().c_str());
   }
@@ -89,8 +91,10 @@ struct Score {
 
 bool MeasureImportance(int seeds) {
   std::printf(
-      "| Function | Trials | Ranked | First right | Pairs right | All pairs right "
-      "| Largest error | Interval holds |\n|---|---|---|---|---|---|---|---|\n");
+      "| Function | Trials | Ranked | First right | Pairs right | All pairs "
+      "right "
+      "| Largest error | Interval holds "
+      "|\n|---|---|---|---|---|---|---|---|\n");
   const std::vector<Function> functions = {
       {"Ishigami, 3", 3, Ishigami},
       {"Sobol's g, 8", 8, SobolG},

@@ -19,15 +19,18 @@ int main(int argc, char** argv) {
       {"alarms", benchmarks::MeasureAlarms},
       {"noise", benchmarks::MeasureNoise},
       {"outlook", benchmarks::MeasureOutlook}};
-  const std::vector<std::string_view> chosen(argv + std::min(argc, 2), argv + argc);
+  const std::vector<std::string_view> chosen(argv + std::min(argc, 2),
+                                             argv + argc);
   int seeds = 0;
   const auto is_known = [&](std::string_view name) {
-    return std::ranges::any_of(parts, [&](auto part) { return part.first == name; });
+    return std::ranges::any_of(parts,
+                               [&](auto part) { return part.first == name; });
   };
   if (argc < 2 || !absl::SimpleAtoi(argv[1], &seeds) || seeds < 1 ||
       !std::ranges::all_of(chosen, is_known)) {
-    std::fprintf(stderr,
-                 "usage: insight SEEDS [importance | alarms | noise | outlook]...\n");
+    std::fprintf(
+        stderr,
+        "usage: insight SEEDS [importance | alarms | noise | outlook]...\n");
     return 2;
   }
   bool is_met = true;

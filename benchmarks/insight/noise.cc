@@ -30,7 +30,8 @@ NoiseScore ScoreNoise(const Scenario& scenario, int seeds) {
     const double truth = scenario.function.formula(best.point);
     const v1::Estimate estimate = noise->EstimateAt(best.point);
     score.covered.Add(estimate.low() <= truth && truth <= estimate.high());
-    score.observed_errors.push_back(std::abs(best.value - truth) / scenario.noise);
+    score.observed_errors.push_back(std::abs(best.value - truth) /
+                                    scenario.noise);
     score.estimated_errors.push_back(std::abs(estimate.value() - truth) /
                                      scenario.noise);
   }
@@ -55,7 +56,8 @@ bool MeasureNoise(int seeds) {
       {.function = {"Flat, 4", 4, Flat}, .noise = 1}};
   std::printf(
       "| Function | Noise | Evident at 30 trials | At 80 | Interval holds "
-      "| Error of the value | Of the estimate |\n|---|---|---|---|---|---|---|\n");
+      "| Error of the value | Of the estimate "
+      "|\n|---|---|---|---|---|---|---|\n");
   Rate false_alarms;
   Rate detections;
   Rate covered;
@@ -80,11 +82,13 @@ bool MeasureNoise(int seeds) {
                 insight::Mean(late.estimated_errors));
   }
   std::printf(
-      "\nIn all: %s false alarms, %s found at 80 trials, %s of the intervals hold.\n",
-      false_alarms.Text().c_str(), detections.Text().c_str(), covered.Text().c_str());
-  return Meets("Under 10%, over 80% and over 80%", false_alarms.share() < 0.1 &&
-                                                       detections.share() > 0.8 &&
-                                                       covered.share() > 0.8);
+      "\nIn all: %s false alarms, %s found at 80 trials, %s of the intervals "
+      "hold.\n",
+      false_alarms.Text().c_str(), detections.Text().c_str(),
+      covered.Text().c_str());
+  return Meets("Under 10%, over 80% and over 80%",
+               false_alarms.share() < 0.1 && detections.share() > 0.8 &&
+                   covered.share() > 0.8);
 }
 
 }  // namespace kriger::benchmarks

@@ -54,10 +54,12 @@ bool MeasureOutlook(int seeds) {
       }
     }
   }
-  std::printf("| Verdict | Studies | As many trials again helped |\n|---|---|---|\n");
+  std::printf(
+      "| Verdict | Studies | As many trials again helped |\n|---|---|---|\n");
   for (const auto& [verdict, rate] : helped) {
-    std::printf("| `%s` | %d | %s |\n", v1::Outlook::Verdict_Name(verdict).c_str(),
-                rate.cases, rate.Text().c_str());
+    std::printf("| `%s` | %d | %s |\n",
+                v1::Outlook::Verdict_Name(verdict).c_str(), rate.cases,
+                rate.Text().c_str());
   }
   std::printf("\n");
   const Rate& unlikely = helped[v1::Outlook::UNLIKELY_TO_HELP];

@@ -29,7 +29,8 @@ double Normal(search::Random& random) {
 
 double NoiseOf(const Scenario& scenario, search::Random& random) {
   const double normal = Normal(random);
-  return scenario.noise * (scenario.has_outliers ? std::exp(1.5 * normal) : normal);
+  return scenario.noise *
+         (scenario.has_outliers ? std::exp(1.5 * normal) : normal);
 }
 
 v1::HyperparameterSpec SpecOf(const Scenario& scenario, int seed) {
@@ -61,7 +62,8 @@ insight::Evidence Simulate(const Scenario& scenario, int seed, bool goes_on) {
         {.next_trial_id = id, .remaining_trials = budget - id + 1})[0];
     const bool fails = random.Uniform() < scenario.failure_rate ||
                        point[0] > scenario.failure_threshold;
-    const double value = scenario.function.formula(point) + NoiseOf(scenario, random);
+    const double value =
+        scenario.function.formula(point) + NoiseOf(scenario, random);
     searcher->Observe({.trial_id = id,
                        .point = point,
                        .outcome = fails ? Observation::Outcome::kFailed
@@ -82,7 +84,9 @@ std::unique_ptr<insight::Analysis> Analyze(insight::Evidence evidence) {
                                              OrExit(gp::Backend::Load()));
 }
 
-int AxisOf(const std::string& parameter) { return std::stoi(parameter.substr(1)); }
+int AxisOf(const std::string& parameter) {
+  return std::stoi(parameter.substr(1));
+}
 
 std::string Rate::Text() const {
   return cases > 0 ? absl::StrCat(std::lround(100 * share()), "%") : "-";

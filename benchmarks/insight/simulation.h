@@ -19,7 +19,8 @@ struct Scenario {
   double noise = 0;
   // Whether that is instead the scale of noise with heavy tails.
   bool has_outliers = false;
-  // A trial fails with this chance, and surely if its first parameter is higher.
+  // A trial fails with this chance, and surely if its first parameter is
+  // higher.
   double failure_rate = 0;
   double failure_threshold = 1;
 };

@@ -125,8 +125,8 @@ class Optimizer {
     std::vector<MetricConstraint> metric_constraints = {};
     // Conditions that every new trial meets, such as "hidden % heads == 0".
     std::vector<std::string> parameter_constraints = {};
-    // The Trials() of earlier optimizers, which guide the search at first. Their
-    // spaces and their metrics' scales may differ.
+    // The Trials() of earlier optimizers, which guide the search at first.
+    // Their spaces and their metrics' scales may differ.
     std::vector<std::vector<Trial>> warm_start = {};
     // Whether to prefer quick trials at first, by the durations that are told.
     bool time_aware = false;

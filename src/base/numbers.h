@@ -3,12 +3,15 @@
 #ifndef KRIGER_BASE_NUMBERS_H_
 #define KRIGER_BASE_NUMBERS_H_
 
+#include <limits>
 #include <optional>
 #include <string>
 
 #include "absl/strings/string_view.h"
 
 namespace kriger {
+
+inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // 2^53: up to here a double holds every integer.
 inline constexpr double kMaxExactInteger = 9007199254740992.0;

@@ -16,7 +16,7 @@
 namespace kriger::cli {
 namespace {
 
-constexpr std::pair<const char*, const char*> kKeyFlags[] = {
+constexpr std::pair<const char*, const char*> kFlagsOfKeys[] = {
     {"--executor", "job.executor"},
     {"--gpus", "job.resources.gpus"},
     {"--max-trial-count", "hyperparameters.maxTrials"},
@@ -73,7 +73,7 @@ absl::StatusOr<v1::StudyConfig> LoadConfig(
                   [&](const FlagSetting& beaten) { return beaten.key == key; });
     overrides.settings.push_back(std::move(setting));
   }
-  for (const auto& [flag, key] : kKeyFlags) {
+  for (const auto& [flag, key] : kFlagsOfKeys) {
     if (!arguments.Has(flag)) continue;
     // An unset shell variable must not put a cluster's trials on this machine.
     if (arguments.Text(flag).empty()) {

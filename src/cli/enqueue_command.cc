@@ -77,8 +77,8 @@ absl::StatusOr<Runs> RunsOfFile(const Arguments& arguments) {
   return config::LoadRuns(source);
 }
 
-absl::StatusOr<v1::EnqueueTrialsResponse> Send(const Session& session,
-                                               const Runs& runs) {
+absl::StatusOr<v1::EnqueueTrialsResponse> SendRuns(const Session& session,
+                                                   const Runs& runs) {
   v1::EnqueueTrialsRequest request;
   request.set_parent(session.study.name());
   bool copies = false;
@@ -103,7 +103,7 @@ Outcome Enqueue(const Arguments& arguments) {
         HasSearchSpace(session.study) ? ToProto(Value(text)) : GuessValue(text);
   }
   ASSIGN_OR_RETURN(const v1::EnqueueTrialsResponse response,
-                   Send(session, runs));
+                   SendRuns(session, runs));
   for (const std::string& warning : response.warnings()) Warn(warning);
   std::string ids;
   for (const v1::Trial& trial : response.trials()) {

@@ -189,7 +189,8 @@ std::string TrialExplanation(const v1::Study& study, const v1::Trial& trial) {
 std::string StudyExplanation(const v1::Study& study,
                              const std::vector<v1::Trial>& trials,
                              const std::vector<v1::Explanation>& explanations) {
-  return SummaryText(study) + FindingsText(study, explanations) + StoppingSection(study, trials);
+  return SummaryText(study) + FindingsText(study, explanations) +
+         StoppingSection(study, trials);
 }
 
 }  // namespace kriger::cli

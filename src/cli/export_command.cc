@@ -15,7 +15,7 @@
 namespace kriger::cli {
 namespace {
 
-absl::Status Save(const std::string& path, const std::string& contents) {
+absl::Status SaveFile(const std::string& path, const std::string& contents) {
   if (path == "-") return PrintResult(contents);
   ASSIGN_OR_RETURN(const os::Descriptor file,
                    os::Open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666));
@@ -37,7 +37,7 @@ Outcome Export(const Arguments& arguments) {
     return absl::InvalidArgumentError("say where it goes: --html FILE");
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
   ASSIGN_OR_RETURN(const std::string html, MakeHtml(session));
-  return DoneIf(Save(arguments.Text("--html"), html));
+  return DoneIf(SaveFile(arguments.Text("--html"), html));
 }
 
 }  // namespace kriger::cli

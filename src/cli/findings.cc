@@ -21,6 +21,7 @@
 namespace kriger::cli {
 namespace {
 
+using client::JsonArray;
 using client::JsonNumber;
 using client::JsonObject;
 using client::JsonString;
@@ -38,7 +39,8 @@ std::string Join(const Items& items, ToText to_text) {
 // Each sentence as an item of a list, but for those that were `said` before. A
 // command that ends one gets a line of its own, to be copied.
 template <typename Sentences>
-std::string Bullets(const Sentences& sentences, std::vector<std::string>& said) {
+std::string Bullets(const Sentences& sentences,
+                    std::vector<std::string>& said) {
   std::string text;
   for (const std::string& sentence : sentences) {
     if (std::ranges::count(said, sentence) > 0) continue;
@@ -60,8 +62,9 @@ std::string GoodText(const Parameter& parameter, const Finding& finding) {
   if (!finding.has_good()) return "";
   const v1::ValueSet& good = finding.good();
   if (!good.has_min_value()) {
-    return good.values_size() == parameter.size() ? "any"
-                                                  : Join(good.values(), ValueText);
+    return good.values_size() == parameter.size()
+               ? "any"
+               : Join(good.values(), ValueText);
   }
   std::string text = FormatNumber(good.min_value());
   if (good.min_value() == parameter.FromUnit(0) &&
@@ -71,9 +74,9 @@ std::string GoodText(const Parameter& parameter, const Finding& finding) {
     absl::StrAppend(&text, " to ", FormatNumber(good.max_value()));
   }
   if (finding.pressed_bound() == Finding::BOUND_UNSPECIFIED) return text;
-  return absl::StrCat(text, ", best at the ",
-                      finding.pressed_bound() == Finding::UPPER ? "upper" : "lower",
-                      " bound");
+  return absl::StrCat(
+      text, ", best at the ",
+      finding.pressed_bound() == Finding::UPPER ? "upper" : "lower", " bound");
 }
 
 std::string ParameterTable(const v1::Study& study,
@@ -85,16 +88,16 @@ std::string ParameterTable(const v1::Study& study,
                                         &v1::ParameterSpec::parameter_name);
     // The study was edited between the two calls.
     if (spec == specs.end()) continue;
-    rows.push_back(
-        {{finding.parameter()},
-         {Percent(finding.importance())},
-         {absl::StrCat(std::lround(100 * finding.importance_low()), "-",
-                       Percent(finding.importance_high()))},
-         {Percent(finding.main_effect())},
-         {GoodText(Parameter(*spec), finding)},
-         {spec->has_when() ? absl::StrCat(spec->when().parent(), " is ",
-                                          Join(spec->when().values(), ValueText))
-                           : ""}});
+    rows.push_back({{finding.parameter()},
+                    {Percent(finding.importance())},
+                    {absl::StrCat(std::lround(100 * finding.importance_low()),
+                                  "-", Percent(finding.importance_high()))},
+                    {Percent(finding.main_effect())},
+                    {GoodText(Parameter(*spec), finding)},
+                    {spec->has_when()
+                         ? absl::StrCat(spec->when().parent(), " is ",
+                                        Join(spec->when().values(), ValueText))
+                         : ""}});
   }
   if (rows.empty()) return "";
   const std::vector<Column> columns = {
@@ -117,18 +120,13 @@ std::vector<std::string> Remarks(const v1::Explanation& explanation) {
   std::vector<std::string> remarks;
   if (explanation.outlook().verdict() == v1::Outlook::UNCLEAR &&
       !explanation.parameters().empty()) {
-    remarks.push_back(absl::StrCat("It is unclear whether more trials would improve ",
-                                   explanation.metric(), ": ",
-                                   explanation.outlook().reason(), "."));
+    remarks.push_back(absl::StrCat(
+        "It is unclear whether more trials would improve ",
+        explanation.metric(), ": ", explanation.outlook().reason(), "."));
   }
   remarks.insert(remarks.end(), explanation.caveats().begin(),
                  explanation.caveats().end());
   return remarks;
-}
-
-template <typename Items, typename ToJson>
-std::string JsonArray(const Items& items, ToJson to_json) {
-  return absl::StrCat("[", Join(items, to_json), "]");
 }
 
 std::string NumberIf(bool is_set, double number) {
@@ -156,7 +154,8 @@ std::string ParameterJson(const Finding& finding) {
       .Add("pressedBound",
            is_pressed ? JsonString(Finding::Bound_Name(finding.pressed_bound()))
                       : "null")
-      .Add("widerBound", NumberIf(finding.has_wider_bound(), finding.wider_bound()))
+      .Add("widerBound",
+           NumberIf(finding.has_wider_bound(), finding.wider_bound()))
       .Add("widening",
            finding.widening().empty() ? "null" : JsonString(finding.widening()))
       .Text();
@@ -185,13 +184,15 @@ std::string OutlookJson(const v1::Outlook& outlook) {
 
 std::string ExplanationJson(const v1::Explanation& explanation) {
   return JsonObject()
-      .Add("metric", explanation.metric().empty() ? "null"
-                                                  : JsonString(explanation.metric()))
+      .Add("metric", explanation.metric().empty()
+                         ? "null"
+                         : JsonString(explanation.metric()))
       .Add("trialCount", explanation.trial_count())
       .Add("parameters", JsonArray(explanation.parameters(), ParameterJson))
       .Add("failures", JsonArray(explanation.failures(), FailureJson))
-      .Add("outlook",
-           explanation.has_outlook() ? OutlookJson(explanation.outlook()) : "null")
+      .Add("outlook", explanation.has_outlook()
+                          ? OutlookJson(explanation.outlook())
+                          : "null")
       .Add("findings", JsonArray(explanation.findings(), JsonString))
       .Add("caveats", JsonArray(explanation.caveats(), JsonString))
       .Add("fit", NumberIf(explanation.has_fit(), explanation.fit()))
@@ -220,7 +221,8 @@ absl::StatusOr<std::vector<v1::Explanation>> ExplainMetrics(
   return explanations;
 }
 
-std::string MainFindings(client::Connection& connection, const v1::Study& study) {
+std::string MainFindings(client::Connection& connection,
+                         const v1::Study& study) {
   if (!HasSearchSpace(study)) return "";
   const auto explanations = ExplainMetrics(
       connection, study, "",
@@ -232,8 +234,8 @@ std::string MainFindings(client::Connection& connection, const v1::Study& study)
     items += Bullets(explanation.findings(), said);
   }
   if (items.empty()) return "";
-  return absl::StrCat("Findings (more with: ", CommandFor("explain", study), ")\n",
-                      items);
+  return absl::StrCat("Findings (more with: ", CommandFor("explain", study),
+                      ")\n", items);
 }
 
 std::string FindingsText(const v1::Study& study,
@@ -245,7 +247,8 @@ std::string FindingsText(const v1::Study& study,
     absl::StrAppend(&text, "Findings on ", Printable(explanation.metric()),
                     ", from ", CountOf(explanation.trial_count(), "trial"));
     if (!explanation.parameters().empty()) {
-      absl::StrAppendFormat(&text, " (the model's fit: %.2f)", explanation.fit());
+      absl::StrAppendFormat(&text, " (the model's fit: %.2f)",
+                            explanation.fit());
     }
     absl::StrAppend(&text, "\n", ParameterTable(study, explanation),
                     Bullets(explanation.findings(), said));

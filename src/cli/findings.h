@@ -20,7 +20,8 @@ absl::StatusOr<std::vector<v1::Explanation>> ExplainMetrics(
 
 // The main findings, to follow a study's summary. Empty if there are none, or
 // if the server does not give them promptly.
-std::string MainFindings(client::Connection& connection, const v1::Study& study);
+std::string MainFindings(client::Connection& connection,
+                         const v1::Study& study);
 
 // All that is known of each metric. Empty for a study with no search space.
 std::string FindingsText(const v1::Study& study,

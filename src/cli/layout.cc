@@ -14,7 +14,7 @@ constexpr int kGap = 2;
 // Holds any rounded number, so that only text is ever cut.
 constexpr int kNarrowestCut = 16;
 
-const char* CodeOf(Style style) {
+const char* EscapeOf(Style style) {
   switch (style) {
     case Style::kBold:
       return "1";
@@ -83,7 +83,7 @@ std::string Render(const Line& line, const Screen& screen) {
     const std::string whole = Printable(span.text);
     const std::string text = Fit(whole, room);
     if (screen.color && span.style != Style::kPlain && !text.empty()) {
-      absl::StrAppend(&rendered, "\x1b[", CodeOf(span.style), "m", text,
+      absl::StrAppend(&rendered, "\x1b[", EscapeOf(span.style), "m", text,
                       "\x1b[0m");
     } else {
       rendered += text;

@@ -22,6 +22,8 @@
 namespace kriger::cli {
 namespace {
 
+using client::JoinJson;
+using client::JsonArray;
 using client::JsonNumber;
 using client::JsonObject;
 using client::JsonString;
@@ -32,19 +34,6 @@ std::string JsonTime(bool present, const google::protobuf::Timestamp& time) {
   if (!present) return "null";
   return JsonString(absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", ToTime(time),
                                      absl::UTCTimeZone()));
-}
-
-template <typename Items, typename ToJson>
-std::string JoinJson(const Items& items, absl::string_view separator,
-                     ToJson to_json) {
-  return absl::StrJoin(
-      items, separator,
-      [&](std::string* out, const auto& item) { out->append(to_json(item)); });
-}
-
-template <typename Items, typename ToJson>
-std::string JsonArray(const Items& items, ToJson to_json) {
-  return absl::StrCat("[", JoinJson(items, ", ", to_json), "]");
 }
 
 std::string JsonInteger(int64_t number) { return absl::StrCat(number); }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/string_view.h"
 #include "study/values.h"
 
@@ -17,6 +18,19 @@ inline std::string JsonString(absl::string_view text) {
 // Exact; null when `number` is not finite.
 inline std::string JsonNumber(double number) {
   return ValueJson(ToProto(Value(number)));
+}
+
+template <typename Items, typename ToJson>
+std::string JoinJson(const Items& items, absl::string_view separator,
+                     ToJson to_json) {
+  return absl::StrJoin(
+      items, separator,
+      [&](std::string* out, const auto& item) { out->append(to_json(item)); });
+}
+
+template <typename Items, typename ToJson>
+std::string JsonArray(const Items& items, ToJson to_json) {
+  return absl::StrCat("[", JoinJson(items, ", ", to_json), "]");
 }
 
 // A JSON object on one line, with its members in the order of their adding.

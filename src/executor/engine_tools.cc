@@ -90,9 +90,9 @@ absl::StatusOr<ProgramResult> ProgramRunner::Run(const os::Command& command,
     if (!has_ended && (events[0].revents != 0 || os::Uptime() > deadline)) {
       kill(-*pid, SIGKILL);
       waitpid(*pid, nullptr, 0);
-      return absl::UnavailableError(
-          absl::StrCat(ToUtf8(command.arguments[0]), " did not answer within ",
-                       absl::FormatDuration(limit)));
+      return absl::UnavailableError(absl::StrCat(ToUtf8(command.arguments[0]),
+                                                 " did not answer within ",
+                                                 absl::FormatDuration(limit)));
     }
   }
   result.exit_code =

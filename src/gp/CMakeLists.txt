@@ -1,5 +1,5 @@
 file(GLOB engine_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} engine/*.cc)
-kriger_module(gp USES base EXCLUDE ${engine_sources})
+kriger_module(gp USES base EXCLUDE ${engine_sources} ALONE backend.cc)
 target_link_libraries(kriger_gp PRIVATE kriger_os PkgConfig::nlopt ${CMAKE_DL_LIBS})
 set_source_files_properties(backend.cc PROPERTIES COMPILE_DEFINITIONS
                             KRIGER_ENGINE_DIR="${CMAKE_INSTALL_PREFIX}/lib/kriger")
@@ -13,7 +13,8 @@ set_source_files_properties(backend.cc PROPERTIES COMPILE_DEFINITIONS
 function(kriger_engine path)
   set(target kriger_gp_${path})
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/engine/exports.map)
-  add_library(${target}_objects OBJECT ${engine_sources})
+  add_library(${target}_objects OBJECT)
+  kriger_batch(${target}_objects ${engine_sources})
   set_target_properties(${target}_objects PROPERTIES CXX_VISIBILITY_PRESET hidden
                         VISIBILITY_INLINES_HIDDEN ON POSITION_INDEPENDENT_CODE ON)
   target_include_directories(${target}_objects PUBLIC ${PROJECT_BINARY_DIR}/modules/gp)

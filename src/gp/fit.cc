@@ -26,7 +26,8 @@ void AddMean(const Layout& layout, const Dataset& data,
   const Bowl bowl = BowlOf(layout, hyperparameters);
   for (size_t row = 0; row < values.size(); ++row) {
     values[row] -=
-        sign * bowl.DropAt(std::span(data.inputs).subspan(row * layout.columns()));
+        sign *
+        bowl.DropAt(std::span(data.inputs).subspan(row * layout.columns()));
   }
   const std::span weights = TrendWeightsOf(layout, hyperparameters);
   for (size_t i = 0; i < data.trends.size(); ++i) {
@@ -93,10 +94,10 @@ double Fitter::LogPosterior(std::span<const double> hyperparameters,
 
 double Fitter::Fit(int max_evaluations, Hyperparameters& hyperparameters) {
   MaximizeOptions options{.lower = prior_.lower(),
-                                .upper = prior_.upper(),
-                                .first_step = 0.5,
-                                .tolerance = 0.01,
-                                .max_evaluations = max_evaluations};
+                          .upper = prior_.upper(),
+                          .first_step = 0.5,
+                          .tolerance = 0.01,
+                          .max_evaluations = max_evaluations};
   LimitBends(layout_, data_.inputs, options.lower);
   LimitBends(layout_, data_.inputs, options.upper);
   return Maximize(std::bind_front(&Fitter::LogPosterior, this), options,

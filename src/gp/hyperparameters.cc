@@ -120,7 +120,10 @@ void Prior::LeanTowards(const Hyperparameters& others, double share) {
 }
 
 void Prior::Retune(double longer, double shared, double variance) {
-  for (int i = 0; i < lengthscales_; ++i) { mode_[i] += longer; upper_[i] += Knob("UPPER", 0); }
+  for (int i = 0; i < lengthscales_; ++i) {
+    mode_[i] += longer;
+    upper_[i] += Knob("UPPER", 0);
+  }
   shared_deviation_ = shared;
   const size_t others = mode_.size() - kOtherCount;
   mode_[others + kLogVariance] += variance;
@@ -129,7 +132,8 @@ void Prior::Retune(double longer, double shared, double variance) {
   mode_[others + kLogNoise] = Knob("NOISE", -4.5);
   mode_[others + kLogOutlierNoise] = Knob("ONOISE", -0.5);
   deviations_[others + kBowlDepth] = Knob("BOWL", 0.6);
-  for (const int i : {kLogVariance, kLogAdditiveVariance}) deviations_[others + i] *= Knob("VDEV", 1);
+  for (const int i : {kLogVariance, kLogAdditiveVariance})
+    deviations_[others + i] *= Knob("VDEV", 1);
 }
 
 bool Prior::Allows(const Hyperparameters& hyperparameters) const {

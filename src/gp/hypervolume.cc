@@ -10,7 +10,7 @@ namespace kriger::gp {
 namespace {
 
 // Beyond this many deviations the normal distribution is taken to be spent.
-constexpr double kTail = 5;
+constexpr double kNegligibleTail = 5;
 constexpr double kTailPower = 8;
 
 constexpr double kLeastVolume = std::numeric_limits<double>::min();
@@ -31,11 +31,11 @@ Excess NormalExcess(double z) {
 // The lower tail goes on as a power, with the same value and slope where they
 // meet. That is cheap and does not underflow, so there is always a way up.
 Excess ExcessAt(double z) {
-  static const Excess kAtTail = NormalExcess(-kTail);
-  if (z > kTail) return {z, 1};
-  if (z > -kTail) return NormalExcess(z);
+  static const Excess kAtTail = NormalExcess(-kNegligibleTail);
+  if (z > kNegligibleTail) return {z, 1};
+  if (z > -kNegligibleTail) return NormalExcess(z);
   const double rate = kAtTail.slope / kAtTail.value;
-  const double base = 1 / (1 + rate * (-kTail - z) / kTailPower);
+  const double base = 1 / (1 + rate * (-kNegligibleTail - z) / kTailPower);
   const double fourth = (base * base) * (base * base);
   const double value = kAtTail.value * fourth * fourth;
   return {value, value * rate * base};
@@ -75,7 +75,8 @@ void HypervolumeGain::FillGains(size_t axis, double mean, double variance) {
     const Gain here = {deviation * value, slope, value - z * slope};
     sum.value += slopes[level] * std::max(here.value - above.value, 0.0);
     sum.by_mean += slopes[level] * (here.by_mean - above.by_mean);
-    sum.by_deviation += slopes[level] * (here.by_deviation - above.by_deviation);
+    sum.by_deviation +=
+        slopes[level] * (here.by_deviation - above.by_deviation);
     gains_[starts_[axis] + level] = sum;
     above = here;
   }

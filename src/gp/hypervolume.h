@@ -25,8 +25,8 @@ class HypervolumeGain final : public Acquisition {
  public:
   struct Axis {
     Posterior* posterior;
-    // The target at each level, ascending, and the merit gained for each unit of
-    // target from there to the next. The level after the last is infinite.
+    // The target at each level, ascending, and the merit gained for each unit
+    // of target from there to the next. The level after the last is infinite.
     std::vector<double> targets;
     std::vector<double> slopes;
   };

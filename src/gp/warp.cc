@@ -100,7 +100,8 @@ bool ToShortfalls(std::span<double> scores, ShortfallScale& scale) {
 void Warp(std::span<const double> shortfalls, double log_offset,
           Warped& warped) {
   const double offset = std::exp(log_offset);
-  auto& [targets, log_jacobian, slopes, jacobian_slope, centre, deviation] = warped;
+  auto& [targets, log_jacobian, slopes, jacobian_slope, centre, deviation] =
+      warped;
   targets.clear();
   slopes.clear();
   log_jacobian = 0;

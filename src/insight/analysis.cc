@@ -74,7 +74,8 @@ void AddRange(MetricModel& model, Jury& jury, int parameter,
     *finding.mutable_good() = *std::move(good);
   }
   finding.set_pressed_bound(PressedBound(model, jury, parameter, margins));
-  if (finding.pressed_bound() == v1::ParameterFinding::BOUND_UNSPECIFIED) return;
+  if (finding.pressed_bound() == v1::ParameterFinding::BOUND_UNSPECIFIED)
+    return;
   if (const auto wider = Widen(model.sample().space().parameters()[parameter],
                                finding.pressed_bound())) {
     finding.set_wider_bound(wider->bound);
@@ -178,9 +179,12 @@ std::string Analysis::AddModelFindings(
   }
   if (std::string obstacle = Obstacle(); !obstacle.empty()) return obstacle;
   explanation.set_fit(HeldOutFit(model()));
-  if (KNOB(TRACE, 0) > 0) std::printf("SIG %g %g ", explanation.fit(), model().EvidenceAgainst(Hypothesis::kNoiseAlone));
+  if (KNOB(TRACE, 0) > 0)
+    std::printf("SIG %g %g ", explanation.fit(),
+                model().EvidenceAgainst(Hypothesis::kNoiseAlone));
   if (explanation.fit() < KNOB(FIT, kLeastFit) ||
-      model().EvidenceAgainst(Hypothesis::kNoiseAlone) < KNOB(SEV, kLeastEvidence)) {
+      model().EvidenceAgainst(Hypothesis::kNoiseAlone) <
+          KNOB(SEV, kLeastEvidence)) {
     return absl::StrCat("so far, chance could explain the differences in ",
                         metric);
   }
@@ -200,7 +204,8 @@ std::string Analysis::AddModelFindings(
     finding.set_importance_low(importance.low);
     finding.set_importance_high(importance.high);
     finding.set_main_effect(importance.alone);
-    if (margins) AddRange(model(), jury, importance.parameter, *margins, finding);
+    if (margins)
+      AddRange(model(), jury, importance.parameter, *margins, finding);
   }
   return explanation.parameters().empty()
              ? "the constraints and failures leave too little of the space"
@@ -217,8 +222,8 @@ std::vector<v1::Slice> Analysis::Slices(const Point& through) {
 }
 
 v1::Contour Analysis::Contour(const Point& through, int x, int y) {
-  return ContourOf(
-      model(), sample_.Complete(sample_.encoding().ToUnits(through)), x, y);
+  return ContourOf(model(),
+                   sample_.Complete(sample_.encoding().ToUnits(through)), x, y);
 }
 
 }  // namespace kriger::insight

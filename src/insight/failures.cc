@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "base/numbers.h"
 #include "base/text.h"
 #include "insight/statistics.h"
 
@@ -16,8 +17,6 @@ namespace kriger::insight {
 namespace {
 
 using Results = std::vector<const Result*>;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 constexpr size_t kMostRegions = 3;
 // The chance of reporting a region where failures are random is below this.
@@ -211,7 +210,8 @@ std::string CommonestReason(const Results& results) {
   int most = 0;
   for (const Result* result : results) {
     if (!HasFailed(result)) continue;
-    const std::string line = result->reason.substr(0, result->reason.find('\n'));
+    const std::string line =
+        result->reason.substr(0, result->reason.find('\n'));
     std::string kind = line;
     std::erase_if(kind, absl::ascii_isdigit);
     if (++counts[kind] > most) {

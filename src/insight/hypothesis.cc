@@ -64,8 +64,8 @@ std::vector<Belief> BeliefsUnder(Hypothesis hypothesis,
   if (hypothesis == Hypothesis::kSignalAlone) {
     others[gp::kLogNoise] = Exactly(floor);
   } else if (hypothesis == Hypothesis::kNoiseAlone) {
-    for (Belief& belief : std::span(beliefs).first(beliefs.size() -
-                                                   gp::kOtherCount)) {
+    for (Belief& belief :
+         std::span(beliefs).first(beliefs.size() - gp::kOtherCount)) {
       belief = Exactly(belief.mean);
     }
     others[gp::kLogVariance] = Exactly(floor);
@@ -80,7 +80,8 @@ double LogDensity(std::span<const Belief> beliefs,
                   std::span<const double> values) {
   double sum = 0;
   for (size_t i = 0; i < beliefs.size(); ++i) {
-    sum -= std::pow((values[i] - beliefs[i].mean) / beliefs[i].deviation, 2) / 2;
+    sum -=
+        std::pow((values[i] - beliefs[i].mean) / beliefs[i].deviation, 2) / 2;
   }
   return sum;
 }

@@ -22,7 +22,7 @@ constexpr size_t kMostTries = 16;
 
 // Roots of indices have errors that depend less on their size. The interval is
 // this many of the jury's deviations of the root, and allows for sampling too.
-constexpr double kIntervalWidth = 1.8;
+constexpr double kShareIntervalWidth = 1.8;
 constexpr double kSamplingError = 0.015;
 
 // Points A and B, and for each parameter the points A with its value from B.
@@ -123,8 +123,9 @@ std::vector<Importance> RankParameters(const Domain& domain, MetricModel& model,
                                        Jury& jury) {
   const std::vector<int>& varying = model.sample().encoding().varying();
   const auto dimensions = static_cast<int>(varying.size());
-  const Design design(
-      domain, std::clamp(kPredictions / (dimensions + 2), 256, 2048), dimensions);
+  const Design design(domain,
+                      std::clamp(kPredictions / (dimensions + 2), 256, 2048),
+                      dimensions);
   if (design.size() == 0) return {};
   Estimator whole(model, design, design.size());
   if (whole.is_flat()) return {};
@@ -149,8 +150,8 @@ std::vector<Importance> RankParameters(const Domain& domain, MetricModel& model,
     const double root = std::sqrt(indices.total);
     const double deviation = DeviationFrom(
         std::sqrt(reference.Estimate(parameter, swapped).total), roots);
-    const double reach =
-        KNOB(WIDTH, kIntervalWidth) * std::hypot(deviation, kSamplingError);
+    const double reach = KNOB(WIDTH, kShareIntervalWidth) *
+                         std::hypot(deviation, kSamplingError);
     indices.low = std::pow(std::max(root - reach, 0.0), 2);
     indices.high = std::pow(std::min(root + reach, 1.0), 2);
     ranking.push_back(indices);

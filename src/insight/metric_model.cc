@@ -33,7 +33,8 @@ MetricModel::MetricModel(const Sample& sample, std::vector<int> rows,
 }
 
 std::span<const int> MetricModel::FittedRows() const {
-  const auto first = std::span(rows_).first(std::min(rows_.size(), kMostFitted));
+  const auto first =
+      std::span(rows_).first(std::min(rows_.size(), kMostFitted));
   return sample_->Varies(first) ? first : std::span(rows_);
 }
 

@@ -14,10 +14,11 @@ namespace {
 
 constexpr size_t kLeastRows = 10;
 constexpr size_t kNearRows = 96;
-constexpr size_t kMostRows = 128;
+constexpr size_t kMostNoiseRows = 128;
 
-// How much likelier the results must be with noise than without, as a logarithm.
-constexpr double kLeastEvidence = 3;
+// How much likelier the results must be with noise than without, as a
+// logarithm.
+constexpr double kLeastNoiseEvidence = 3;
 // Less noise than this, as a shortfall, changes no decision.
 constexpr double kLeastNoise = 0.002;
 // Deviations on either side for 95%: more than 1.96, as the hyperparameters are
@@ -26,10 +27,11 @@ constexpr double kIntervalWidth = 2.3;
 
 std::vector<int> RowsAroundBest(const Sample& sample) {
   std::vector<int> finals = sample.AllRows();
-  std::erase_if(finals, [&](int row) { return !sample.rows()[row].is_final(); });
+  std::erase_if(finals,
+                [&](int row) { return !sample.rows()[row].is_final(); });
   std::vector<int> chosen = {sample.ranking()[0]};
   sample.AddNearest(chosen[0], finals, kNearRows, chosen);
-  sample.AddFarthest(finals, kMostRows, chosen);
+  sample.AddFarthest(finals, kMostNoiseRows, chosen);
   return chosen;
 }
 
@@ -87,29 +89,33 @@ std::optional<Noise> Noise::Find(const Sample& sample,
   // them: what the model merely cannot resolve fades between close neighbours,
   // and noise does not.
   const std::vector<Pair> pairs = PairsOf(sample, rows);
-  const size_t repeats = std::ranges::count(pairs, 0.0, &Pair::squared_distance);
+  const size_t repeats =
+      std::ranges::count(pairs, 0.0, &Pair::squared_distance);
   const bool is_settled = repeats >= 3;
   const double scatter = Scatter(
       pairs, is_settled ? repeats : std::max<size_t>(pairs.size() / 8, 5));
   if (KNOB(TRACE, 0) > 0) {
     MetricModel model(sample, rows, backend);
-    std::printf("NOI %g %g %g ", scatter, NoiseAtBest(model), model.EvidenceAgainst(Hypothesis::kSignalAlone));
+    std::printf("NOI %g %g %g ", scatter, NoiseAtBest(model),
+                model.EvidenceAgainst(Hypothesis::kSignalAlone));
   }
   if (scatter < kLeastNoise / 2) return std::nullopt;
 
   MetricModel model(sample, std::move(rows), backend);
   const double noise = NoiseAtBest(model);
   const bool is_evident =
-      is_settled || (noise >= kLeastNoise && scatter >= KNOB(SCAT, 0.4) * noise &&
-                     model.EvidenceAgainst(Hypothesis::kSignalAlone) >=
-                         KNOB(NEV, kLeastEvidence));
+      is_settled ||
+      (noise >= kLeastNoise && scatter >= KNOB(SCAT, 0.4) * noise &&
+       model.EvidenceAgainst(Hypothesis::kSignalAlone) >=
+           KNOB(NEV, kLeastNoiseEvidence));
   if (!is_evident) return std::nullopt;
   return Noise(std::move(model));
 }
 
 Noise::Noise(MetricModel model) : model_(std::move(model)) {
   const double best = model_.FittedAt(model_.BestRow());
-  deviation_ = model_.sample().scale().Distance(best, best + NoiseAtBest(model_));
+  deviation_ =
+      model_.sample().scale().Distance(best, best + NoiseAtBest(model_));
 }
 
 v1::Estimate Noise::EstimateAt(const Point& point) {
@@ -137,8 +143,9 @@ int64_t Noise::RivalOf(int64_t trial_id) const {
   const int rival = model_.BestRow();
   const Sample& sample = model_.sample();
   const bool is_better =
-      row >= 0 && sample.scale().Distance(model_.FittedAt(row),
-                                          model_.FittedAt(rival)) > deviation_ / 2;
+      row >= 0 &&
+      sample.scale().Distance(model_.FittedAt(row), model_.FittedAt(rival)) >
+          deviation_ / 2;
   return is_better ? sample.rows()[rival].result->trial_id : 0;
 }
 

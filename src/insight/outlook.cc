@@ -46,8 +46,8 @@ double ExpectedImprovement(const Posterior& at, double incumbent) {
   return at.deviation * (z * std::erfc(-z / std::numbers::sqrt2) / 2 + density);
 }
 
-// The greatest expected improvement that random points and a climb from the best
-// trial find, as a shortfall.
+// The greatest expected improvement that random points and a climb from the
+// best trial find, as a shortfall.
 double ExpectedGain(const Domain& domain, MetricModel& model) {
   search::Random random(3);
   Units leader =
@@ -83,8 +83,9 @@ double ExpectedGain(const Domain& domain, MetricModel& model) {
 std::string ParetoText(const std::vector<const Result*>& latest) {
   const auto joined = std::ranges::count_if(
       latest, [](const Result* result) { return result->is_in_pareto_set; });
-  return joined == 0 ? "none of them is in the Pareto set"
-                     : absl::StrCat(joined, " of them still joined the Pareto set");
+  return joined == 0
+             ? "none of them is in the Pareto set"
+             : absl::StrCat(joined, " of them still joined the Pareto set");
 }
 
 }  // namespace
@@ -133,7 +134,9 @@ v1::Outlook OutlookOf(const Domain& domain, MetricModel& model,
                     " of the most promising point");
   }
   outlook.set_reason(reason);
-  if (KNOB(TRACE, 0) > 0) std::printf("OUT %g %g %g ", gained / margins.gain, expected / margins.gain, sample.scale().Distance(best, best + margins.gain));
+  if (KNOB(TRACE, 0) > 0)
+    std::printf("OUT %g %g %g ", gained / margins.gain, expected / margins.gain,
+                sample.scale().Distance(best, best + margins.gain));
   if (expected > KNOB(HOPE, 2) * margins.gain && gained > margins.gain) {
     outlook.set_verdict(v1::Outlook::LIKELY_TO_HELP);
   } else if (expected < KNOB(DULL, 0.5) * margins.gain &&

@@ -20,8 +20,8 @@ constexpr double kGainShare = 0.01;
 
 constexpr int kRangePoints = 201;
 
-// In twentieths of the range from a bound: the best trial lies within the first,
-// and the metric is compared at the other two.
+// In twentieths of the range from a bound: the best trial lies within the
+// first, and the metric is compared at the other two.
 constexpr int kBoundPoints = 21;
 constexpr int kBeside = 3;
 constexpr int kNear = 1;
@@ -33,8 +33,9 @@ double ErrorNearBest(const MetricModel& model) {
   std::vector<double> errors;
   for (size_t i = 0; i < model.rows().size(); ++i) {
     if (model.fitted()[i] > quartile) continue;
-    errors.push_back(std::abs(model.held_out()[i] -
-                              model.sample().rows()[model.rows()[i]].shortfall));
+    errors.push_back(
+        std::abs(model.held_out()[i] -
+                 model.sample().rows()[model.rows()[i]].shortfall));
   }
   // Half of a normal error lies within two thirds of its deviation.
   return 1.5 * Quantile(errors, 0.5);
@@ -71,8 +72,8 @@ double EndOfRange(const Parameter& parameter, double inside, double outside) {
   return RoundestBetween(std::min(inside, outside), std::max(inside, outside));
 }
 
-// Whether the model's gain from one point to another is above `least`, and above
-// `certainty` times the jury's deviation from it.
+// Whether the model's gain from one point to another is above `least`, and
+// above `certainty` times the jury's deviation from it.
 bool Gains(MetricModel& model, Jury& jury, const std::vector<Units>& from_to,
            double least, double certainty) {
   const auto gain_by = [&](MetricModel& judge) {
@@ -90,10 +91,9 @@ bool Gains(MetricModel& model, Jury& jury, const std::vector<Units>& from_to,
 Margins MarginsOf(const Domain& domain, MetricModel& model) {
   search::Random random(2);
   const std::vector<Units> points = domain.Draw(kRandomPoints, random);
-  const double way = points.empty()
-                         ? 1
-                         : Quantile(model.Shortfalls(points), 0.25) -
-                               model.FittedAt(model.BestRow());
+  const double way = points.empty() ? 1
+                                    : Quantile(model.Shortfalls(points), 0.25) -
+                                          model.FittedAt(model.BestRow());
   const double error = ErrorNearBest(model);
   // Where a quarter of the space is as good as the best, the way is nothing.
   const double scale = std::max(way, 0.01);
@@ -137,7 +137,8 @@ std::optional<v1::ValueSet> GoodValues(MetricModel& model, int parameter,
     auto i = std::ranges::lower_bound(grid, centre) - grid.begin();
     for (; i + step >= 0 && i + step < std::ssize(grid); i += step) {
       const double next = grid[i + step];
-      if (shortfalls[i + step] > limit || next < limits.min || next > limits.max) {
+      if (shortfalls[i + step] > limit || next < limits.min ||
+          next > limits.max) {
         return EndOfRange(axis, grid[i], next);
       }
     }

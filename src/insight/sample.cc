@@ -6,14 +6,13 @@
 #include <numeric>
 #include <utility>
 
+#include "base/numbers.h"
 #include "gp/warp.h"
 #include "insight/statistics.h"
 #include "study/objective.h"
 
 namespace kriger::insight {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 bool HasValue(const Result& result) {
   return result.kind != Result::Kind::kFailed && std::isfinite(result.value);
@@ -103,11 +102,13 @@ void Sample::SetShortfalls(double direction) {
     return direction * row.result->value;
   };
   // No forecast passes the best final value.
-  const double best = score(*std::ranges::max_element(
-      rows_, {},
-      [&](const Row& row) { return std::pair(row.is_final(), score(row)); }));
+  const double best =
+      score(*std::ranges::max_element(rows_, {}, [&](const Row& row) {
+        return std::pair(row.is_final(), score(row));
+      }));
   std::vector<int> worse = AllRows();
-  std::erase_if(worse, [&](int row) { return score(rows_[row]) / 2 >= best / 2; });
+  std::erase_if(worse,
+                [&](int row) { return score(rows_[row]) / 2 >= best / 2; });
   if (worse.empty()) {
     scale_ = MetricScale(direction * best, direction * best == 0 ? 1 : 0);
     return;

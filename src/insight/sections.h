@@ -19,8 +19,8 @@ std::vector<double> GridOf(const Parameter& parameter, int count);
 std::vector<Units> Along(const SearchSpace& space, const Units& through,
                          int parameter, std::span<const double> coordinates);
 
-// `through` has no NaN. For a parameter that is inactive there, its parents take
-// values that make it active.
+// `through` has no NaN. For a parameter that is inactive there, its parents
+// take values that make it active.
 v1::Slice SliceOf(MetricModel& model, const Units& through, int parameter);
 v1::Contour ContourOf(MetricModel& model, const Units& through, int x, int y);
 

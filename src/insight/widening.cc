@@ -62,7 +62,8 @@ double Target(const End& end) {
   }
   // Rounding must not take it to the limit either.
   const double slack =
-      std::min(std::abs(target - end.bound), std::abs(target - end.Limit())) / 4;
+      std::min(std::abs(target - end.bound), std::abs(target - end.Limit())) /
+      4;
   return RoundestBetween(target - slack, target + slack);
 }
 
@@ -119,13 +120,15 @@ std::optional<Widening> Widen(const Parameter& parameter,
     const auto append = [](std::string* out, double value) {
       *out += FormatNumber(value);
     };
-    return Widening{next, absl::StrCat(key, "discreteValues=[",
-                                       absl::StrJoin(values, ", ", append), "]")};
+    return Widening{next,
+                    absl::StrCat(key, "discreteValues=[",
+                                 absl::StrJoin(values, ", ", append), "]")};
   }
   const double wider = parameter.kind() == Parameter::Kind::kContinuous
                            ? Target(end)
                            : StepOut(end, spec.has_step() ? spec.step() : 1);
-  if (!end.Permits(wider) || (spec.type() == Spec::INTEGER && !IsWhole(wider))) {
+  if (!end.Permits(wider) ||
+      (spec.type() == Spec::INTEGER && !IsWhole(wider))) {
     return std::nullopt;
   }
   return Widening{wider, absl::StrCat(key, is_upper ? "maxValue=" : "minValue=",

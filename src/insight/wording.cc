@@ -22,7 +22,8 @@ constexpr double kMostThatIsIdle = 0.02;
 constexpr size_t kMostNamed = 3;
 
 // "a", "a and b", "a, b and c".
-std::string Listed(std::vector<std::string> items, absl::string_view last_word) {
+std::string Listed(std::vector<std::string> items,
+                   absl::string_view last_word) {
   std::string last = std::move(items.back());
   items.pop_back();
   if (items.empty()) return last;
@@ -68,10 +69,11 @@ void AddImportance(const SearchSpace& space, const v1::Explanation& explanation,
     if (finding.importance_low() >= kLeastThatMatters) {
       if (leaders.size() == kMostNamed) continue;
       leaders.push_back(absl::StrCat(
-          finding.parameter(), " (", std::lround(100 * finding.importance()), "%",
-          GoodText(parameter, finding.good()), ")"));
+          finding.parameter(), " (", std::lround(100 * finding.importance()),
+          "%", GoodText(parameter, finding.good()), ")"));
     } else if (finding.importance_high() <= kMostThatIsIdle &&
-               finding.has_good() && GoodText(parameter, finding.good()).empty()) {
+               finding.has_good() &&
+               GoodText(parameter, finding.good()).empty()) {
       // Little over the whole space can still be much beside the best, so its
       // whole range has to be good as well.
       idle.push_back(finding.parameter());
@@ -93,15 +95,15 @@ void AddImportance(const SearchSpace& space, const v1::Explanation& explanation,
 std::string BoundText(const Evidence& evidence, const Parameter& parameter,
                       const Finding& finding) {
   const bool is_upper = finding.pressed_bound() == Finding::UPPER;
-  return absl::StrCat(
-      evidence.metric, " is still improving at the ",
-      is_upper ? "upper" : "lower", " bound of ", parameter.name(), ", ",
-      FormatNumber(parameter.FromUnit(is_upper ? 1 : 0)),
-      finding.widening().empty()
-          ? ", which may be as far as it can go."
-          : absl::StrCat(". Widen it with: kriger update ",
-                         ShellQuote(evidence.study), " --set ",
-                         ShellQuote(finding.widening())));
+  return absl::StrCat(evidence.metric, " is still improving at the ",
+                      is_upper ? "upper" : "lower", " bound of ",
+                      parameter.name(), ", ",
+                      FormatNumber(parameter.FromUnit(is_upper ? 1 : 0)),
+                      finding.widening().empty()
+                          ? ", which may be as far as it can go."
+                          : absl::StrCat(". Widen it with: kriger update ",
+                                         ShellQuote(evidence.study), " --set ",
+                                         ShellQuote(finding.widening())));
 }
 
 std::string ConditionText(const v1::ValueSet& set) {
@@ -154,13 +156,14 @@ std::vector<std::string> FindingsOf(const Evidence& evidence,
   const v1::Outlook& outlook = explanation.outlook();
   if (outlook.verdict() == v1::Outlook::LIKELY_TO_HELP) {
     findings.push_back(absl::StrCat("More trials are likely to improve ",
-                                    evidence.metric, ": ", outlook.reason(), "."));
+                                    evidence.metric, ": ", outlook.reason(),
+                                    "."));
   } else if (outlook.verdict() == v1::Outlook::UNLIKELY_TO_HELP &&
              !evidence.is_space_used_up) {
-    findings.push_back(absl::StrCat(
-        "More trials", can_widen ? " within these bounds" : "",
-        " are unlikely to improve ", evidence.metric, " much: ", outlook.reason(),
-        "."));
+    findings.push_back(
+        absl::StrCat("More trials", can_widen ? " within these bounds" : "",
+                     " are unlikely to improve ", evidence.metric,
+                     " much: ", outlook.reason(), "."));
   }
   return findings;
 }

@@ -20,7 +20,8 @@ constexpr size_t kMaxFiles = 500;
 constexpr int64_t kMaxFileBytes = int64_t{1} << 20;
 
 // FNV-1a: it must be stable across releases, but need not resist an adversary.
-uint64_t Digest(absl::string_view bytes, uint64_t hash = 0xcbf29ce484222325) {
+uint64_t DigestOfText(absl::string_view bytes,
+                      uint64_t hash = 0xcbf29ce484222325) {
   for (const char byte : bytes) {
     hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001b3;
   }
@@ -54,9 +55,9 @@ class CodeFiles {
   }
 
   std::string Fingerprint() const {
-    uint64_t hash = Digest("");
+    uint64_t hash = DigestOfText("");
     for (const auto& [path, digest] : digests_) {
-      hash = Digest(absl::StrCat(digest, " "), hash);
+      hash = DigestOfText(absl::StrCat(digest, " "), hash);
     }
     return absl::StrFormat("%016x", hash);
   }
@@ -87,11 +88,12 @@ class CodeFiles {
       return;
     }
     if (info.st_size > kMaxFileBytes) {
-      digests_[path] = Digest(absl::StrCat(info.st_size, " ", info.st_mtime));
+      digests_[path] =
+          DigestOfText(absl::StrCat(info.st_size, " ", info.st_mtime));
       return;
     }
     const std::string text = os::ReadFile(path).value_or("");
-    digests_[path] = Digest(text);
+    digests_[path] = DigestOfText(text);
     if (path.ends_with("sh")) {
       AddShellLines(text);
     } else {

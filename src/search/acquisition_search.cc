@@ -51,7 +51,8 @@ double LocalScale(Random& random) {
 std::optional<Units> AcquisitionSearch::Run(const Problem& problem) {
   leaders_.clear();
   most_leaders_ = kLeaders + problem.followers;
-  for (int i = 0; i < (problem.is_rugged ? Knob("SCATTER", 2) : 1); ++i) Scatter(problem);
+  for (int i = 0; i < (problem.is_rugged ? Knob("SCATTER", 2) : 1); ++i)
+    Scatter(problem);
   if (leaders_.empty()) return std::nullopt;
   for (const double scale : kBreedingScales) Breed(problem, scale);
   std::vector<Candidate> starts;
@@ -153,9 +154,11 @@ void AcquisitionSearch::Polish(const Problem& problem, Candidate candidate) {
 void AcquisitionSearch::ClimbContinuous(const Problem& problem,
                                         Candidate& candidate) {
   const Point point = encoding_.ToPoint(candidate.units);
-  gp::MaximizeOptions options{.first_step = 0.05,
-                              .tolerance = 1e-3,
-                              .max_evaluations = problem.is_rugged ? static_cast<int>(Knob("EVALS", 50)) : kPolishEvaluations};
+  gp::MaximizeOptions options{
+      .first_step = 0.05,
+      .tolerance = 1e-3,
+      .max_evaluations = problem.is_rugged ? static_cast<int>(Knob("EVALS", 50))
+                                           : kPolishEvaluations};
   std::vector<int> indices;
   std::vector<double> lengths;
   std::vector<double> best;

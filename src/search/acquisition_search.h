@@ -36,7 +36,8 @@ class AcquisitionSearch {
     // If set, moves a candidate to where it is allowed, or returns false.
     std::function<bool(Units&)> repair = nullptr;
     // For a function with many peaks or sharp ridges, such as a hypervolume's
-    // or one with limits: more candidates, and more of them polished for longer.
+    // or one with limits: more candidates, and more of them polished for
+    // longer.
     bool is_rugged = false;
   };
 

@@ -65,15 +65,17 @@ void Approach(const SearchSpace& space, const Point& goal, Point& allowed) {
   Point beyond = allowed;
   bool can_move = false;
   for (int index = 0; index < space.dimensions(); ++index) {
-    if (IsContinuous(space, index) && std::abs(goal[index] - allowed[index]) > 0) {
+    if (IsContinuous(space, index) &&
+        std::abs(goal[index] - allowed[index]) > 0) {
       beyond[index] = goal[index];
       can_move = true;
     }
   }
   Point middle = allowed;
   for (int step = 0; can_move && step < kBisections; ++step) {
-    std::ranges::transform(allowed, beyond, middle.begin(),
-                           [](double a, double b) { return std::midpoint(a, b); });
+    std::ranges::transform(
+        allowed, beyond, middle.begin(),
+        [](double a, double b) { return std::midpoint(a, b); });
     (space.Allows(middle) ? allowed : beyond) = middle;
   }
 }
@@ -282,7 +284,8 @@ std::optional<Point> AllowedSampler::WalkToUntried(const History& history,
     return goes_on(point) && --visits > 0;
   };
   AllowedWalk walk(space_, finite);
-  if (walk.Run(start, AllowedWalk::kPatience, visit) == AllowedWalk::End::kFinished) {
+  if (walk.Run(start, AllowedWalk::kPatience, visit) ==
+      AllowedWalk::End::kFinished) {
     const Point first = FirstPoint(space_);
     for (const int index : finite) start[index] = first[index];
     visits = history.size() + kListingWork;

@@ -32,7 +32,8 @@ class AllowedWalk {
   AllowedWalk(const SearchSpace& space, std::vector<int> parameters);
 
   // Visits each allowed point from `start` on, until `visit` returns false or
-  // `work` boxes have been judged. Other parameters stay as they are in `start`.
+  // `work` boxes have been judged. Other parameters stay as they are in
+  // `start`.
   End Run(const Point& start, int64_t work,
           const std::function<bool(const Point&)>& visit);
 

@@ -61,26 +61,42 @@ Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
           .reach = ChooseReach(trials, progress, random)};
 }
 
-Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining, Random& random) {
+Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining,
+                                Random& random) {
   const auto trials = static_cast<double>(made);
-  const double budget = trials + static_cast<double>(std::max<int64_t>(remaining, 1));
-  const double progress = std::min(trials / std::min(budget, kLongestSchedule), 1.0);
-  const bool bold = random.Uniform() < Knob("BSHARE", 0.2) && trials < Knob("BUNTIL", 0.7) * budget;
+  const double budget =
+      trials + static_cast<double>(std::max<int64_t>(remaining, 1));
+  const double progress =
+      std::min(trials / std::min(budget, kLongestSchedule), 1.0);
+  const bool bold = random.Uniform() < Knob("BSHARE", 0.2) &&
+                    trials < Knob("BUNTIL", 0.7) * budget;
   const bool near = random.Uniform() < Knob("NEAR", 0) && progress > kNearFrom;
-  return {.boldness = std::lerp(Knob("B0", 0.8), Knob("B1", 1), progress) * (bold ? kBoldness : 1),
+  return {.boldness = std::lerp(Knob("B0", 0.8), Knob("B1", 1), progress) *
+                      (bold ? kBoldness : 1),
           .margin = Knob("MARGIN", 0) * (1 - progress) * (1 - progress),
           .reach = near ? Reach::kNearTheBest : Reach::kAnywhere};
 }
 
-Appetite ChooseLimitedAppetite(int64_t made, int64_t remaining, Random& random) {
+Appetite ChooseLimitedAppetite(int64_t made, int64_t remaining,
+                               Random& random) {
   if (Knob("USUAL", 1)) return ChooseAppetite(made, remaining, random);
   return ChooseTradeOffAppetite(made, remaining, random);
 }
 
-std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust, Random& random) {
-  const double fade = std::clamp((Knob("WEND", 30) - static_cast<double>(made)) / Knob("WFADE", 10), 0.0, 1.0);
-  if (random.Uniform() >= fade * std::clamp((trust - Knob("WT0", 0.3)) / Knob("WT1", 0.3), 0.0, 1.0)) return std::nullopt;
-  return Appetite{.boldness = Knob("WBOLD", 0.8), .margin = Knob("WMARGIN", 0), .reach = random.Uniform() < Knob("WNEAR", 0.4) ? Reach::kNearTheBest : Reach::kAnywhere};
+std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust,
+                                           Random& random) {
+  const double fade = std::clamp(
+      (Knob("WEND", 30) - static_cast<double>(made)) / Knob("WFADE", 10), 0.0,
+      1.0);
+  if (random.Uniform() >=
+      fade *
+          std::clamp((trust - Knob("WT0", 0.3)) / Knob("WT1", 0.3), 0.0, 1.0))
+    return std::nullopt;
+  return Appetite{.boldness = Knob("WBOLD", 0.8),
+                  .margin = Knob("WMARGIN", 0),
+                  .reach = random.Uniform() < Knob("WNEAR", 0.4)
+                               ? Reach::kNearTheBest
+                               : Reach::kAnywhere};
 }
 
 }  // namespace kriger::search

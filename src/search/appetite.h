@@ -29,12 +29,14 @@ struct Appetite {
 Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random);
 
 // The same with several objectives, and with one objective and limits.
-Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining, Random& random);
+Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining,
+                                Random& random);
 Appetite ChooseLimitedAppetite(int64_t made, int64_t remaining, Random& random);
 
 // For a study whose results agree with a past one's, by `trust` from 0 to 1.
 // Nothing if the trial should go as it would without.
-std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust, Random& random);
+std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust,
+                                           Random& random);
 
 }  // namespace kriger::search
 

@@ -144,7 +144,8 @@ void BayesianSearcher::BeginBatch(const SuggestRequest& request) {
 std::optional<Point> BayesianSearcher::Next(Random& random) {
   EncodePending();
   std::optional<Point> point;
-  if (history().size() < (first().past().size() > 0 ? Knob("WOPEN", 5) : kOpeningTrials)) {
+  if (history().size() <
+      (first().past().size() > 0 ? Knob("WOPEN", 5) : kOpeningTrials)) {
     point = OpeningPoint(random);
   } else if (has_model_) {
     point = MostPromisingPoint(random);
@@ -158,11 +159,14 @@ std::optional<Point> BayesianSearcher::Next(Random& random) {
 std::optional<Point> BayesianSearcher::OpeningPoint(Random& random) {
   const int64_t made = history().size();
   const size_t studies = first().past().size();
-  if (static_cast<double>(made) < (studies > 1 || goals_.objectives().size() > 1 ? Knob("WINNERS", 2) : Knob("WINNER", 1))) {
+  if (static_cast<double>(made) < (studies > 1 || goals_.objectives().size() > 1
+                                       ? Knob("WINNERS", 2)
+                                       : Knob("WINNER", 1))) {
     if (std::optional<Point> point = PastWinner(random)) return point;
   }
-  return IfNew(made == 0 ? DefaultPoint(space()) : DesignPoint(made - 1, random),
-               random);
+  return IfNew(
+      made == 0 ? DefaultPoint(space()) : DesignPoint(made - 1, random),
+      random);
 }
 
 std::optional<Point> BayesianSearcher::PastWinner(Random& random) {
@@ -224,10 +228,10 @@ Appetite BayesianSearcher::AppetiteFor(int64_t remaining, Random& random) {
 
 Appetite BayesianSearcher::AssembleAcquisition(Random& random) {
   const TimeBudget::Plan plan =
-      time_budget_ ? time_budget_->PlanFor(history().size(),
-                                           history().CountPending(),
-                                           remaining_trials())
-                   : TimeBudget::Plan{remaining_trials()};
+      time_budget_
+          ? time_budget_->PlanFor(history().size(), history().CountPending(),
+                                  remaining_trials())
+          : TimeBudget::Plan{remaining_trials()};
   const Appetite appetite = AppetiteFor(plan.remaining_trials, random);
   acquisition_.Clear();
   if (goal_models_) {
@@ -300,7 +304,10 @@ std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
       std::swap(leaders[i], leaders[random.Below(i + 1)]);
     }
     anchors.insert(anchors.end(), trials.begin(), trials.end());
-    radius = TrustRadius(static_cast<size_t>(Knob("TRUST", 1) * static_cast<double>(trials.size())), encoding_.varying().size());
+    radius =
+        TrustRadius(static_cast<size_t>(Knob("TRUST", 1) *
+                                        static_cast<double>(trials.size())),
+                    encoding_.varying().size());
     trials = anchors;
     best_trials = leaders;
     winner = leaders.front();

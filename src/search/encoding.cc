@@ -11,8 +11,6 @@ namespace {
 using Kind = Parameter::Kind;
 using std::numbers::pi;
 
-constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
-
 // The levels of an inactive category, and of one whose value is not known.
 constexpr double kInactiveLevel = -1;
 constexpr double kUnknownLevel = -2;
@@ -175,7 +173,8 @@ Encoding::Place Encoding::AppendFeaturesOf(
                              : known ? point[index]
                                      : kUnknownLevel;
     } else if (active) {
-      const double unit = known ? LooseUnit(parameter, point[index]) : kInactive;
+      const double unit =
+          known ? LooseUnit(parameter, point[index]) : kInactive;
       const bool on_circle = space_.ParentOf(index) >= 0;
       SetNumber(index, std::isnan(unit) ? 0.5 : Squashed(unit, on_circle), row);
     }

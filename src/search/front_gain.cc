@@ -6,6 +6,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/numbers.h"
 #include "gp/boxes.h"
 #include "search/knob.h"
 
@@ -14,8 +15,6 @@ namespace {
 
 // A merit for each objective: 0 at the best result, and -1 at the median.
 using Merits = std::vector<double>;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // Levels besides the front's, so that the merits follow the warp's curve.
 constexpr int kEvenLevels = 8;
@@ -54,7 +53,8 @@ bool IsBadBargain(const Merits& point, const Merits& other, double worst_rate) {
 // The corner from which volume is measured: a little beyond the front's worst.
 Merits ReferenceOf(const std::vector<Merits>& front, Random& random) {
   const double worst_rate = Knob("RATE", 100);
-  const double margin = Knob("REF", 0.1) * std::pow(Knob("REFX", 3), random.Uniform());
+  const double margin =
+      Knob("REF", 0.1) * std::pow(Knob("REFX", 3), random.Uniform());
   Merits worst(front.front().size(), kInfinity);
   Merits best(worst.size(), -kInfinity);
   for (const Merits& point : front) {
@@ -135,8 +135,9 @@ Grid GridOf(std::span<Surrogate* const> objectives,
       const double here = targets[level];
       const double next =
           level + 1 < targets.size() ? targets[level + 1] : here + 1;
-      slopes.push_back(std::max(scale.MeritOf(next) - scale.MeritOf(here), 0.0) /
-                       (next - here));
+      slopes.push_back(
+          std::max(scale.MeritOf(next) - scale.MeritOf(here), 0.0) /
+          (next - here));
     }
     grid.top.push_back(static_cast<int>(targets.size()));
     grid.axes.push_back(
@@ -160,7 +161,8 @@ void AimBeyondFront(std::span<Surrogate* const> objectives,
   const std::vector<Merits> front = FrontOf(std::move(to_beat));
   const Merits reference = ReferenceOf(front, random);
   Grid grid = GridOf(objectives, front, reference);
-  auto boxes = gp::UndominatedBoxes(grid.places, grid.top, static_cast<size_t>(Knob("BOXES", kMaxBoxes)));
+  auto boxes = gp::UndominatedBoxes(
+      grid.places, grid.top, static_cast<size_t>(Knob("BOXES", kMaxBoxes)));
   if (!boxes) {
     grid = GridOf(objectives, RayExits(front, reference, random), reference);
     boxes.emplace();

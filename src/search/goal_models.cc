@@ -5,13 +5,12 @@
 #include <limits>
 #include <utility>
 
+#include "base/numbers.h"
 #include "search/front_gain.h"
 #include "search/knob.h"
 
 namespace kriger::search {
 namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 constexpr size_t kLeastLeaders = 5;
 constexpr size_t kMostLeaders = 256;
@@ -72,8 +71,9 @@ bool GoalModels::Update(const History& history) {
   }
 
   const Goals::Ranking ranking = goals_.Rank(
-      history.results(), kLeastLeaders,
-      [&](const Observation& trial) { return encoding_.CanSuggest(trial.point); });
+      history.results(), kLeastLeaders, [&](const Observation& trial) {
+        return encoding_.CanSuggest(trial.point);
+      });
   const std::vector<int> order = Thinned(ranking.order, kMostLeaders);
   front_ = std::min(ranking.front, order.size());
   leaders_.clear();
@@ -96,12 +96,13 @@ void GoalModels::AddTerms(std::span<const double> pending,
   scores_.clear();
   for (const Band& band : limits_) {
     gp::PosteriorScore& chance = NewScore(*band.model);
-    chance.Configure({.function =
-                          [band](double mean, double variance) {
-                            return gp::LogChanceWithin(band.low, band.high, mean, variance);
-                          },
-                      .variance_factor = std::pow(appetite.boldness, Knob("LBOLD", 0)),
-                      .added_variance = Knob("LNOISE", 0) * band.model->noise()});
+    chance.Configure(
+        {.function =
+             [band](double mean, double variance) {
+               return gp::LogChanceWithin(band.low, band.high, mean, variance);
+             },
+         .variance_factor = std::pow(appetite.boldness, Knob("LBOLD", 0)),
+         .added_variance = Knob("LNOISE", 0) * band.model->noise()});
     acquisition.Add(Knob("LWEIGHT", 1), chance);
   }
   if (objectives_.empty()) return;

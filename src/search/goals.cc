@@ -5,12 +5,10 @@
 #include <limits>
 #include <utility>
 
+#include "base/numbers.h"
+
 namespace kriger::search {
-namespace {
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-}  // namespace
+namespace {}  // namespace
 
 Goals::Goals(const v1::HyperparameterSpec& spec) : objectives_(1) {
   for (size_t index = 0; std::ssize(objectives_) < spec.metrics_size();) {

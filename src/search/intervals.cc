@@ -10,7 +10,7 @@ namespace kriger::search {
 namespace {
 
 using constraints::Term;
-using Kind = Term::Kind;
+using TermKind = Term::Kind;
 
 // Far more than the rounding error that an equality forgives.
 constexpr double kSlack = 1e-10;
@@ -41,30 +41,30 @@ Range Corners(const Interval& a, const Interval& b, Operation operation) {
               std::max(a.reach, b.reach));
 }
 
-Range Combine(Kind kind, const Interval& a, const Interval& b) {
+Range Combine(TermKind kind, const Interval& a, const Interval& b) {
   const bool can_divide = b.low > 0 || b.high < 0;
   switch (kind) {
-    case Kind::kAdd:
+    case TermKind::kAdd:
       return Corners(a, b, std::plus());
-    case Kind::kSubtract:
+    case TermKind::kSubtract:
       return Corners(a, b, std::minus());
-    case Kind::kMultiply:
+    case TermKind::kMultiply:
       return Corners(a, b, std::multiplies());
-    case Kind::kDivide:
+    case TermKind::kDivide:
       return can_divide ? Corners(a, b, std::divides()) : std::nullopt;
-    case Kind::kFloorDivide: {
-      const Range ratio = Combine(Kind::kDivide, a, b);
+    case TermKind::kFloorDivide: {
+      const Range ratio = Combine(TermKind::kDivide, a, b);
       return ratio ? Hull({ratio->low - 1, ratio->high + 1}) : std::nullopt;
     }
-    case Kind::kModulo:
+    case TermKind::kModulo:
       return can_divide ? Hull({0, b.low, b.high}) : std::nullopt;
-    case Kind::kPower: {
+    case TermKind::kPower: {
       if (a.low < 0 || (a.low == 0 && b.low <= 0)) return std::nullopt;
       return Corners(a, b, [](double x, double y) { return std::pow(x, y); });
     }
-    case Kind::kMinimum:
+    case TermKind::kMinimum:
       return Corners(a, b, [](double x, double y) { return std::min(x, y); });
-    case Kind::kMaximum:
+    case TermKind::kMaximum:
       return Corners(a, b, [](double x, double y) { return std::max(x, y); });
     default:
       return std::nullopt;
@@ -79,17 +79,17 @@ class Box {
   bool MayBe(bool truth, const Term& term) const {
     const auto may_be = [&](const Term& part) { return MayBe(truth, part); };
     switch (term.kind) {
-      case Kind::kNot:
+      case TermKind::kNot:
         return MayBe(!truth, term.operands[0]);
-      case Kind::kAnd:
-      case Kind::kOr:
-        return (term.kind == Kind::kAnd) == truth
+      case TermKind::kAnd:
+      case TermKind::kOr:
+        return (term.kind == TermKind::kAnd) == truth
                    ? std::ranges::all_of(term.operands, may_be)
                    : std::ranges::any_of(term.operands, may_be);
-      case Kind::kLess:
-      case Kind::kAtMost:
-      case Kind::kEqual:
-      case Kind::kSame:
+      case TermKind::kLess:
+      case TermKind::kAtMost:
+      case TermKind::kEqual:
+      case TermKind::kSame:
         return MayCompare(truth, term);
       default:
         return true;
@@ -104,7 +104,7 @@ class Box {
     const double slack = kSlack * std::max(a->reach, b->reach);
     const bool may_be_at_most = a->low <= b->high + slack;
     const bool may_be_at_least = a->high + slack >= b->low;
-    if (term.kind == Kind::kLess || term.kind == Kind::kAtMost) {
+    if (term.kind == TermKind::kLess || term.kind == TermKind::kAtMost) {
       return truth ? may_be_at_most : may_be_at_least;
     }
     const bool is_one_number = a->low == b->high && a->high == b->low;
@@ -112,18 +112,18 @@ class Box {
   }
 
   Range RangeOf(const Term& term) const {
-    if (term.kind == Kind::kNumber) return Hull({term.number});
-    if (term.kind == Kind::kParameter) {
+    if (term.kind == TermKind::kNumber) return Hull({term.number});
+    if (term.kind == TermKind::kParameter) {
       const Range range = Hull({low_[term.parameter], high_[term.parameter]});
       if (!range || term.table.empty()) return range;
       if (range->low != range->high) return std::nullopt;
       return Hull({term.table[std::min(static_cast<size_t>(range->low),
                                        term.table.size() - 1)]});
     }
-    if (term.kind >= Kind::kLess) return std::nullopt;
+    if (term.kind >= TermKind::kLess) return std::nullopt;
     const Range a = RangeOf(term.operands[0]);
     if (!a) return a;
-    if (term.kind == Kind::kFunction) {
+    if (term.kind == TermKind::kFunction) {
       return a->low == a->high ? Hull({term.function(a->low)}) : std::nullopt;
     }
     const Range b = RangeOf(term.operands[1]);

@@ -30,15 +30,16 @@ Observation Observe(const Criteria& criteria, const Trial& trial) {
   Observation seen = {.trial_id = trial.id};
   if (trial.duration) seen.seconds = trial.duration->count();
   if (trial.state != Trial::State::kSucceeded) {
-    seen.outcome = trial.state == Trial::State::kRunning  ? Outcome::kPending
-                   : trial.state == Trial::State::kFailed ? Outcome::kFailed
-                                                          : Outcome::kUninformative;
+    seen.outcome = trial.state == Trial::State::kRunning ? Outcome::kPending
+                   : trial.state == Trial::State::kFailed
+                       ? Outcome::kFailed
+                       : Outcome::kUninformative;
     return seen;
   }
   MetricMap metrics(trial.metrics.begin(), trial.metrics.end());
   // An earlier optimizer may have had another name for it.
-  metrics.insert({criteria.objectives().front().metric(),
-                  trial.objective.value_or(NAN)});
+  metrics.insert(
+      {criteria.objectives().front().metric(), trial.objective.value_or(NAN)});
   const std::vector<double> scores = criteria.Scores(metrics);
   seen.outcome = Outcome::kScored;
   seen.score = scores.front();
@@ -64,7 +65,8 @@ std::vector<search::PastStudy> PastOf(const Optimizer::Options& options,
 }
 
 absl::Status CheckDuration(std::optional<Optimizer::Seconds> duration) {
-  if (!duration || (std::isfinite(duration->count()) && duration->count() >= 0)) {
+  if (!duration ||
+      (std::isfinite(duration->count()) && duration->count() >= 0)) {
     return absl::OkStatus();
   }
   return absl::InvalidArgumentError(

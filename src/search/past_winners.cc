@@ -19,7 +19,8 @@ constexpr double kSpacing = 0.2;
 // A parameter that the trial lacked goes to the middle of its range.
 Units Settled(const Encoding& encoding, const Point& point) {
   Units units = encoding.ToUnits(point);
-  std::ranges::replace_if(units, [](double u) { return std::isnan(u); }, 0.5);
+  std::ranges::replace_if(
+      units, [](double u) { return std::isnan(u); }, 0.5);
   return units;
 }
 

@@ -8,8 +8,6 @@
 namespace kriger::search {
 namespace {
 
-constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
-
 // Random draws before the space is taken to be nearly used up.
 constexpr int kDraws = 64;
 

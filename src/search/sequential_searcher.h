@@ -30,7 +30,8 @@ class SequentialSearcher : public Searcher {
  protected:
   // Called once for each Suggest, before any point of the batch is pending.
   virtual void BeginBatch(const SuggestRequest& /*request*/) {}
-  // An allowed point that is not in the history, or none if the space is used up.
+  // An allowed point that is not in the history, or none if the space is used
+  // up.
   virtual std::optional<Point> Next(Random& random) = 0;
 
   const SearchSpace& space() const { return space_; }

@@ -64,9 +64,11 @@ gp::Layout WithTrends(gp::Layout layout, size_t trends) {
   return layout;
 }
 
-gp::Prior PriorFor(const gp::Layout& layout, const Surrogate::Options& options) {
+gp::Prior PriorFor(const gp::Layout& layout,
+                   const Surrogate::Options& options) {
   gp::Prior prior(layout);
-  if (options.goals && !options.goals->is_plain() && (!options.quantity.is_first() || Knob("FIRST", 1)))
+  if (options.goals && !options.goals->is_plain() &&
+      (!options.quantity.is_first() || Knob("FIRST", 1)))
     prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
   else if (options.quantity.kind == Quantity::Kind::kSpeed)
     prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
@@ -192,7 +194,8 @@ void Surrogate::SetMean() {
   posterior_.SetMean(bowl_, std::move(trends));
 }
 
-// Which parameters matter, and on what scale, carries over from related studies.
+// Which parameters matter, and on what scale, carries over from related
+// studies.
 gp::Prior Surrogate::PriorAfterPast() {
   gp::Prior prior = prior_;
   if (trust_.empty()) return prior;

@@ -63,7 +63,9 @@ TimeBudget::Plan TimeBudget::PlanFor(int64_t made, int64_t pending,
     progress = std::max(progress, spent_seconds_ / (spent_seconds_ + left));
   }
   return {.remaining_trials = std::llround(room),
-          .thrift = scarcity * std::lerp(Knob("THRIFT0", 1), Knob("THRIFT1", 0), std::min(progress / Knob("TEND", 1), 1.0))};
+          .thrift =
+              scarcity * std::lerp(Knob("THRIFT0", 1), Knob("THRIFT1", 0),
+                                   std::min(progress / Knob("TEND", 1), 1.0))};
 }
 
 void TimeBudget::AddTerms(const Plan& plan, gp::WeightedSum& acquisition) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <utility>
 
+#include "base/numbers.h"
 #include "gp/warp.h"
 #include "search/knob.h"
 
@@ -14,8 +15,6 @@ namespace kriger::search {
 namespace {
 
 using Outcome = Observation::Outcome;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 // The doubt about where a stopped trial would have ended, as a share of the
 // targets' variance: if it has no forecast, and at most if it has one.
@@ -240,11 +239,17 @@ void TrainingSet::AssignNoise(size_t settled) {
     objective_.extra_noise.push_back(noise);
     const double shortfall = std::max(scale.Of(scores[row]), 0.0);
     // Other quantities have no forecast. A latency is the same at every step
-    // and a loss is not, so the fit says how far an early value is to be trusted.
+    // and a loss is not, so the fit says how far an early value is to be
+    // trusted.
     const bool is_early = !quantity_.is_first() && !scored_[row];
-    const bool has_flukes = quantity_.is_first() || Knob("FLUKES", 1) > (quantity_.kind == Quantity::Kind::kOtherObjective ? 0 : 1);
+    const bool has_flukes =
+        quantity_.is_first() ||
+        Knob("FLUKES", 1) >
+            (quantity_.kind == Quantity::Kind::kOtherObjective ? 0 : 1);
     objective_.outlier_shares.push_back(
-        is_early ? 1 : has_flukes ? std::pow(shortfall / (shortfall + kOutlierShortfall), 2) : 0);
+        is_early     ? 1
+        : has_flukes ? std::pow(shortfall / (shortfall + kOutlierShortfall), 2)
+                     : 0);
   }
 }
 

@@ -84,7 +84,8 @@ class TrainingSet {
 
   void EncodeInputs(const History& history, std::span<const int> selection);
   // NaN for a trial that gave no value.
-  std::vector<double> ScoresOf(std::span<const Observation* const> trials) const;
+  std::vector<double> ScoresOf(
+      std::span<const Observation* const> trials) const;
   void AssignNoise(size_t settled);
   void CapStoppedTrials();
 

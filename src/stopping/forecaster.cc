@@ -13,7 +13,7 @@ namespace {
 // These bound the time of a fit and of a forecast.
 constexpr size_t kMaxField = 512;
 constexpr size_t kMaxPrecedents = 128;
-constexpr size_t kMaxTrialsSearched = 5000;
+constexpr size_t kMaxCurvesSearched = 5000;
 
 // A fit is due when the ended trials' reports have grown by this share, so its
 // cost for each report falls as the study grows. A new best moves the scale.
@@ -64,7 +64,7 @@ void Forecaster::PlaceRungs() {
 
 Forecaster::Field Forecaster::FieldAt(const Rung& rung) const {
   Field field;
-  const size_t searched = std::min(basis_.trials, kMaxTrialsSearched);
+  const size_t searched = std::min(basis_.trials, kMaxCurvesSearched);
   while (field.started < searched && field.trials.size() < kMaxField) {
     const size_t index = basis_.trials - ++field.started;
     if (const auto reading = rung.Read(history_.trials()[index].sketch)) {

@@ -12,7 +12,7 @@
 namespace kriger::stopping {
 namespace {
 
-constexpr size_t kLeastPeers = 2;
+constexpr size_t kLeastPeersAtRung = 2;
 
 // The first rung beyond `position`.
 double NextRung(const v1::EarlyStoppingSpec& spec, double first,
@@ -33,9 +33,9 @@ bool HasReachedRung(const Evidence& evidence) {
          evidence.position();
 }
 
-Finding Compare(const Evidence& evidence, double /*progress*/) {
+Finding CompareAtRung(const Evidence& evidence, double /*progress*/) {
   std::vector<Point> peers = evidence.Peers();
-  if (peers.size() < kLeastPeers) return TooFewPeers(kLeastPeers);
+  if (peers.size() < kLeastPeersAtRung) return TooFewPeers(kLeastPeersAtRung);
   const double level = evidence.OwnPoint().level;
   const int factor = evidence.spec.early_stopping().reduction_factor();
   const ptrdiff_t count = std::ssize(peers) + 1;
@@ -54,6 +54,6 @@ Finding Compare(const Evidence& evidence, double /*progress*/) {
 
 }  // namespace
 
-const Comparison kHalvingRule = {HasReachedRung, Compare};
+const Comparison kHalvingRule = {HasReachedRung, CompareAtRung};
 
 }  // namespace kriger::stopping

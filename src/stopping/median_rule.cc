@@ -13,7 +13,7 @@
 namespace kriger::stopping {
 namespace {
 
-constexpr size_t kLeastPeers = 3;
+constexpr size_t kLeastPeersForMedian = 3;
 constexpr size_t kLeastReports = 2;
 // Before this, a curve shows how a trial starts more than where it is going.
 constexpr double kLeastProgress = 0.1;
@@ -27,7 +27,7 @@ double MedianOfMeans(std::vector<Point>& points) {
       upper->mean);
 }
 
-Finding Compare(const Evidence& evidence, double progress) {
+Finding CompareWithMedian(const Evidence& evidence, double progress) {
   if (evidence.spec.early_stopping().min_steps() == 0 &&
       (progress < kLeastProgress ||
        evidence.trial.curve.samples().size() < kLeastReports)) {
@@ -35,7 +35,8 @@ Finding Compare(const Evidence& evidence, double progress) {
                 "the median rule waits for two reports and a tenth of the way"};
   }
   std::vector<Point> peers = evidence.Peers();
-  if (peers.size() < kLeastPeers) return TooFewPeers(kLeastPeers);
+  if (peers.size() < kLeastPeersForMedian)
+    return TooFewPeers(kLeastPeersForMedian);
   const double median = MedianOfMeans(peers);
   const double best = evidence.OwnPoint().best;
   const bool trails = best < median;
@@ -52,6 +53,6 @@ Finding Compare(const Evidence& evidence, double progress) {
 
 const Comparison kMedianRule = {
     [](const Evidence& evidence) { return evidence.HasReachedCheckpoint(); },
-    Compare};
+    CompareWithMedian};
 
 }  // namespace kriger::stopping

@@ -11,7 +11,7 @@
 namespace kriger {
 namespace {
 
-constexpr size_t kMaxNameBytes = 256;
+constexpr size_t kMaxMetricNameBytes = 256;
 constexpr size_t kMaxMetrics = 2000;
 
 int64_t StepAfter(const Series& series) {
@@ -26,11 +26,11 @@ absl::Status Measurements::Check(const v1::Measurement& measurement) const {
   size_t names = metrics_.size();
   for (const auto& [name, value] : measurement.metrics()) {
     if (metrics_.contains(name)) continue;
-    if (name.empty() || name.size() > kMaxNameBytes ||
+    if (name.empty() || name.size() > kMaxMetricNameBytes ||
         std::any_of(name.begin(), name.end(), absl::ascii_iscntrl)) {
       return absl::InvalidArgumentError(
           absl::StrCat("'", absl::CEscape(name.substr(0, 60)),
-                       "' cannot name a metric: use 1 to ", kMaxNameBytes,
+                       "' cannot name a metric: use 1 to ", kMaxMetricNameBytes,
                        " bytes and no control characters"));
     }
     if (++names > kMaxMetrics) {

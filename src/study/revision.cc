@@ -164,7 +164,7 @@ class ChangeList {
   std::vector<std::string> lines_;
 };
 
-absl::Status Refuse(absl::string_view what, absl::string_view mend) {
+absl::Status RefuseChange(absl::string_view what, absl::string_view mend) {
   return absl::InvalidArgumentError(
       absl::StrCat(what, " cannot change in a study that exists; ", mend));
 }
@@ -199,26 +199,27 @@ absl::Status CheckRevision(const v1::StudyConfig& present,
       absl::StrCat("start a new one with `warmStart: [", present.name(), "]`");
   const v1::HyperparameterSpec& a = present.hyperparameters();
   const v1::HyperparameterSpec& b = next.hyperparameters();
-  if (present.name() != next.name()) return Refuse("the name", start_anew);
+  if (present.name() != next.name())
+    return RefuseChange("the name", start_anew);
   if (!AgreeOn(a, b,
                {"goal", "hyperparameter_metric_tag", "metrics",
                 "measurement_selection_type"})) {
-    return Refuse("the objectives, their goals and measurementSelectionType",
-                  start_anew);
+    return RefuseChange(
+        "the objectives, their goals and measurementSelectionType", start_anew);
   }
-  if (a.seed() != b.seed()) return Refuse("the seed", start_anew);
+  if (a.seed() != b.seed()) return RefuseChange("the seed", start_anew);
   if (a.params().empty() != b.params().empty()) {
-    return Refuse("whether there are params", "start a new one");
+    return RefuseChange("whether there are params", "start a new one");
   }
   if (HasCommand(present) != HasCommand(next) ||
       RunsCommandLine(present.job()) != RunsCommandLine(next.job())) {
-    return Refuse("whether there is a job.command", start_anew);
+    return RefuseChange("whether there is a job.command", start_anew);
   }
   const auto& job = *v1::JobSpec::descriptor();
   for (int index = 0; index < job.field_count(); ++index) {
     const FieldDescriptor* field = job.field(index);
     if (IsEditable(*field) || Agree(present.job(), next.job(), field)) continue;
-    return Refuse("job." + KeyOf(*field), start_anew);
+    return RefuseChange("job." + KeyOf(*field), start_anew);
   }
   return absl::OkStatus();
 }

@@ -16,8 +16,6 @@
 namespace kriger {
 namespace {
 
-constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
-
 // The coordinate of any value, or NaN for one that has no place on the scale.
 double LooseCoordinate(const Parameter& parameter,
                        const v1::ParameterValue& value) {

@@ -3,6 +3,7 @@
 #ifndef KRIGER_STUDY_SEARCH_SPACE_H_
 #define KRIGER_STUDY_SEARCH_SPACE_H_
 
+#include <limits>
 #include <memory>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace kriger {
 // One coordinate for each parameter, in the config's order, or NaN where it is
 // inactive. Points live in memory only; trials are stored by name and value.
 using Point = std::vector<double>;
+inline constexpr double kInactive = std::numeric_limits<double>::quiet_NaN();
 
 class ParameterConstraints;
 

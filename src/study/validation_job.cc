@@ -127,7 +127,7 @@ void CheckPatterns(const Job& job, const Place& place) {
   }
 }
 
-void CheckLimits(const Job& job, const Place& place) {
+void CheckJobLimits(const Job& job, const Place& place) {
   CheckDuration(job.timeout(), place.Key("timeout"));
   CheckDuration(job.grace_period(), place.Key("gracePeriod"));
   if (job.has_timeout() && job.timeout().ByteSizeLong() == 0) {
@@ -205,7 +205,7 @@ void CheckJob(v1::StudyConfig& config, const Machines& machines,
   CheckFixedParams(job, config.hyperparameters(), place.Key("fixedParams"));
   CheckVariables(job, place);
   CheckPatterns(job, place.Key("metricPatterns"));
-  CheckLimits(job, place);
+  CheckJobLimits(job, place);
 
   if (job.executor().ByteSizeLong() == 0) job.clear_executor();
   if (HasCommand(config)) {

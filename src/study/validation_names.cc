@@ -43,9 +43,9 @@ bool ExcludeEachOther(const Conditions& a, const Conditions& b) {
   });
 }
 
-class Checker {
+class NameChecker {
  public:
-  explicit Checker(bool as_variables) : as_variables_(as_variables) {}
+  explicit NameChecker(bool as_variables) : as_variables_(as_variables) {}
 
   void Add(Passed passed, const Place& place) {
     std::vector<Passed>& rivals =
@@ -86,7 +86,7 @@ void CheckPassedNames(v1::StudyConfig& config, const Place& root) {
   }
   // Only then do the conditions form a tree.
   if (!params.ok() || !fixed.ok()) return;
-  Checker checker(/*as_variables=*/config.job().convention() == "pai");
+  NameChecker checker(/*as_variables=*/config.job().convention() == "pai");
   for (int index = 0; index < specs.size(); ++index) {
     const Spec& spec = specs[index];
     checker.Add(

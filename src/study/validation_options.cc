@@ -46,7 +46,7 @@ constexpr Reserved kEngineOptions[] = {
     {"--help", 0, "it starts no container"},
 };
 
-void Refuse(const Reserved& option, const Place& item) {
+void RefuseOption(const Reserved& option, const Place& item) {
   item.Error(item.key(), " cannot have ", option.name, ", since ",
              option.reason);
 }
@@ -88,7 +88,7 @@ void CheckWord(const Words& words, int index, const Place& item) {
 void CheckSbatchOptions(const Words& words, const Place& place) {
   for (int index = 0; index < words.size(); ++index) {
     for (const Reserved& option : kSbatchOptions) {
-      if (Spells(words[index], option)) Refuse(option, place.Item(index));
+      if (Spells(words[index], option)) RefuseOption(option, place.Item(index));
     }
     CheckWord(words, index, place.Item(index));
   }
@@ -98,7 +98,7 @@ void CheckEngineOptions(const Words& words, const Place& place) {
   for (int index = 0; index < words.size(); ++index) {
     const std::string name = words[index].substr(0, words[index].find('='));
     for (const Reserved& option : kEngineOptions) {
-      if (name == option.name) Refuse(option, place.Item(index));
+      if (name == option.name) RefuseOption(option, place.Item(index));
     }
     CheckWord(words, index, place.Item(index));
   }

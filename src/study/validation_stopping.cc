@@ -7,25 +7,26 @@ namespace kriger::validation {
 namespace {
 
 using Space = v1::HyperparameterSpec;
-using Spec = v1::EarlyStoppingSpec;
+using Stopping = v1::EarlyStoppingSpec;
 
 constexpr int kDefaultReductionFactor = 3;
 constexpr int kDefaultPatience = 10;
 
-void CheckReductionFactor(Spec& spec, const Place& place) {
-  if (spec.rule() == Spec::ASHA) {
+void CheckReductionFactor(Stopping& spec, const Place& place) {
+  if (spec.rule() == Stopping::ASHA) {
     if (!spec.has_reduction_factor()) {
       spec.set_reduction_factor(kDefaultReductionFactor);
     }
     CheckCount(spec.reduction_factor(), 2, place);
   } else if (spec.has_reduction_factor()) {
     place.Error("reductionFactor is for the rule ASHA, not ",
-                Spec::Rule_Name(spec.rule()), "; set rule: ASHA, or remove it");
+                Stopping::Rule_Name(spec.rule()),
+                "; set rule: ASHA, or remove it");
   }
 }
 
-void CheckPatience(Spec& spec, const Place& place) {
-  if (spec.rule() == Spec::PATIENCE && !spec.has_patience()) {
+void CheckPatience(Stopping& spec, const Place& place) {
+  if (spec.rule() == Stopping::PATIENCE && !spec.has_patience()) {
     spec.set_patience(kDefaultPatience);
   }
   if (spec.has_patience()) {
@@ -58,8 +59,9 @@ void CheckEarlyStopping(Space& space, const Place& block) {
             "early stopping has no effect without an objective; set "
             "hyperparameterMetricTag");
   }
-  Spec& spec = *space.mutable_early_stopping();
-  if (spec.rule() == Spec::RULE_UNSPECIFIED) spec.set_rule(Spec::FORECAST);
+  Stopping& spec = *space.mutable_early_stopping();
+  if (spec.rule() == Stopping::RULE_UNSPECIFIED)
+    spec.set_rule(Stopping::FORECAST);
   CheckCount(spec.min_steps(), 0, place.Key("minSteps"));
   CheckDuration(spec.min_duration(), place.Key("minDuration"));
   CheckReductionFactor(spec, place.Key("reductionFactor"));

@@ -11,7 +11,7 @@
 namespace kriger::supervisor {
 namespace {
 
-constexpr size_t kKeptBytes = size_t{64} << 10;
+constexpr size_t kTailBytes = size_t{64} << 10;
 constexpr size_t kMaxLineBytes = 500;
 // Launchers such as torchrun print a long summary after the exception.
 constexpr size_t kExceptionReach = 80;
@@ -72,7 +72,7 @@ std::vector<std::string> LinesOf(absl::string_view output) {
 void LastWords::Feed(Stream stream, absl::string_view bytes) {
   std::string& end = ends_[static_cast<size_t>(stream)];
   end.append(bytes.data(), bytes.size());
-  if (end.size() > 2 * kKeptBytes) end.erase(0, end.size() - kKeptBytes);
+  if (end.size() > 2 * kTailBytes) end.erase(0, end.size() - kTailBytes);
 }
 
 std::string LastWords::MostTellingLine() const {

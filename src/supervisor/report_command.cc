@@ -21,7 +21,7 @@ namespace kriger::supervisor {
 namespace {
 
 constexpr int kBadUsage = 2;
-constexpr char kUsage[] =
+constexpr char kReportUsage[] =
     "usage: kriger report NAME=VALUE... [--step N]\n"
     "Reports metrics from inside a trial, and prints \"stop\" when the trial\n"
     "should stop. Kriger is not installed here: this program stands in for it\n"
@@ -59,7 +59,8 @@ absl::Status AddMetric(const std::string& word, os::FiledReport& report) {
 }
 
 // The first word is "report".
-absl::StatusOr<os::FiledReport> Parse(const std::vector<std::string>& words) {
+absl::StatusOr<os::FiledReport> ParseReport(
+    const std::vector<std::string>& words) {
   os::FiledReport report{.request_id = os::RandomId()};
   for (size_t i = 1; i < words.size(); ++i) {
     absl::string_view word = words[i];
@@ -100,14 +101,14 @@ bool IsCalledAsKriger(const std::string& program) {
 int RunAsKriger(const std::vector<std::string>& words) {
   if (std::ranges::count(words, "--help") + std::ranges::count(words, "-h") >
       0) {
-    std::fputs(kUsage, stdout);
+    std::fputs(kReportUsage, stdout);
     return 0;
   }
   if (words.empty() || words[0] != "report") {
-    std::fputs(kUsage, stderr);
+    std::fputs(kReportUsage, stderr);
     return kBadUsage;
   }
-  const absl::StatusOr<os::FiledReport> report = Parse(words);
+  const absl::StatusOr<os::FiledReport> report = ParseReport(words);
   if (!report.ok()) {
     Complain(report.status().message());
     return kBadUsage;

@@ -72,7 +72,8 @@ std::optional<Result> ResultOf(const LiveStudy& study, int64_t id,
   return result;
 }
 
-insight::Evidence EvidenceOf(const LiveStudy& study, const std::string& metric) {
+insight::Evidence EvidenceOf(const LiveStudy& study,
+                             const std::string& metric) {
   const std::vector<const v1::Trial*> leaders = study.Leaders();
   std::vector<std::pair<int64_t, int64_t>> ended;
   for (const LiveTrial& live : study.trials()) {

@@ -29,8 +29,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kMaxPageSize = 1000;
-constexpr size_t kMaxPageBytes = size_t{2} << 20;
+constexpr int kMaxListedFiles = 1000;
+constexpr size_t kMaxListingBytes = size_t{2} << 20;
 constexpr size_t kPieceBytes = size_t{1} << 20;
 
 // A link counts only if it leads to a file in the folder.
@@ -118,12 +118,12 @@ absl::StatusOr<v1::ListArtifactsResponse> Tuner::ListArtifacts(
   const bool lists_model = request.model_only() && !walk.From("model/");
   if (lists_model) response.set_folder("model");
   const int page_size = request.page_size() == 0
-                            ? kMaxPageSize
-                            : std::min(request.page_size(), kMaxPageSize);
+                            ? kMaxListedFiles
+                            : std::min(request.page_size(), kMaxListedFiles);
   size_t bytes = 0;
   walk.after = after;
   walk.visit = [&](v1::Artifact artifact) {
-    if (response.artifacts_size() == page_size || bytes > kMaxPageBytes) {
+    if (response.artifacts_size() == page_size || bytes > kMaxListingBytes) {
       response.set_next_page_token(
           absl::WebSafeBase64Escape(response.artifacts().rbegin()->path()));
       return false;

@@ -24,7 +24,7 @@ std::string WithDetail(const std::string& text, const Exit& exit) {
   return exit.detail().empty() ? text : absl::StrCat(text, ": ", exit.detail());
 }
 
-std::string Describe(const Exit& exit) {
+std::string DescribeExit(const Exit& exit) {
   std::string text = absl::StrCat("exited with code ", exit.exit_code());
   if (exit.has_signal()) {
     const char* name = sigabbrev_np(exit.signal());
@@ -97,7 +97,7 @@ void Conclude(int64_t id, const Exit& exit, Draft& draft) {
   const bool crashed = exit.cause() == Exit::ENDED &&
                        (exit.has_signal() || exit.exit_code() != 0);
   if (!EndedByItself(id, exit, draft.study())) {
-    if (crashed) NoteFailureAfterVerdict(Describe(exit), record);
+    if (crashed) NoteFailureAfterVerdict(DescribeExit(exit), record);
     if (CarryOutIntent(id, draft)) return;
   }
   const auto fail = [&](const std::string& reason, TrialRecord::Blame blame) {
@@ -106,7 +106,7 @@ void Conclude(int64_t id, const Exit& exit, Draft& draft) {
   switch (exit.cause()) {
     case Exit::ENDED:
       if (crashed) {
-        fail(Describe(exit), TrialRecord::CRASH);
+        fail(DescribeExit(exit), TrialRecord::CRASH);
       } else {
         draft.EndTrial(id, {v1::Trial::SUCCEEDED});
       }

@@ -25,9 +25,10 @@ absl::Status NoSuch(absl::string_view what, const std::string& name,
   const auto match = ClosestMatch(name, known);
   return absl::InvalidArgumentError(absl::StrCat(
       "the study has no ", what, " '", Abbreviate(name, 80), "'; ",
-      match           ? absl::StrCat("did you mean ", *match, "?")
-      : known.empty() ? "it has none"
-                      : "it has " + Abbreviate(absl::StrJoin(known, ", "), 300)));
+      match ? absl::StrCat("did you mean ", *match, "?")
+      : known.empty()
+          ? "it has none"
+          : "it has " + Abbreviate(absl::StrJoin(known, ", "), 300)));
 }
 
 // The metric that a request names, or else the first objective.
@@ -42,7 +43,8 @@ absl::StatusOr<std::string> ChooseMetric(const LiveStudy& study,
     for (const auto& [name, value] : live.record.trial().metrics()) {
       known.insert(name);
     }
-    for (const std::string& name : live.measurements.Names()) known.insert(name);
+    for (const std::string& name : live.measurements.Names())
+      known.insert(name);
   }
   if (known.contains(metric)) return metric;
   return NoSuch("metric", metric, {known.begin(), known.end()});
@@ -147,7 +149,8 @@ absl::StatusOr<v1::PredictContourResponse> Tuner::PredictContour(
   ASSIGN_OR_RETURN(const int x, IndexOf(space, request.x_parameter()));
   ASSIGN_OR_RETURN(const int y, IndexOf(space, request.y_parameter()));
   if (x == y) {
-    return absl::InvalidArgumentError("a contour takes two different parameters");
+    return absl::InvalidArgumentError(
+        "a contour takes two different parameters");
   }
   v1::PredictContourResponse response;
   response.set_reason(section.obstacle);
@@ -157,7 +160,8 @@ absl::StatusOr<v1::PredictContourResponse> Tuner::PredictContour(
   return response;
 }
 
-void Tuner::AddEstimates(LiveStudy& study, v1::ListBestTrialsResponse& response) {
+void Tuner::AddEstimates(LiveStudy& study,
+                         v1::ListBestTrialsResponse& response) {
   if (response.trials().empty()) return;
   const int64_t best_id = response.trials(0).id();
   auto lock = study.Lock();

@@ -123,8 +123,8 @@ absl::Status AddRun(const v1::RunSpec& run, const RunPlans& plans, Draft& draft,
   return absl::OkStatus();
 }
 
-v1::EnqueueTrialsResponse Describe(const LiveStudy& study,
-                                   const std::vector<int64_t>& ids) {
+v1::EnqueueTrialsResponse DescribeQueued(const LiveStudy& study,
+                                         const std::vector<int64_t>& ids) {
   v1::EnqueueTrialsResponse response;
   for (const int64_t id : ids) *response.add_trials() = study.View(id);
   return response;
@@ -178,7 +178,7 @@ absl::StatusOr<v1::EnqueueTrialsResponse> Tuner::EnqueueTrials(
   ASSIGN_OR_RETURN(Locked locked, LockStudy(request.parent()));
   LiveStudy& study = *locked.study;
   ASSIGN_OR_RETURN(auto earlier, FindEarlierCall(study, request.request_id()));
-  if (earlier) return Describe(study, *earlier);
+  if (earlier) return DescribeQueued(study, *earlier);
   RETURN_IF_ERROR(CheckBudget(study, request.runs_size()));
   const v1::StudyConfig config = study.config();
   locked.lock.unlock();
@@ -196,7 +196,7 @@ absl::StatusOr<v1::EnqueueTrialsResponse> Tuner::EnqueueTrials(
   const auto lock = study.Lock();
   RETURN_IF_ERROR(study.CheckExists());
   ASSIGN_OR_RETURN(earlier, FindEarlierCall(study, request.request_id()));
-  if (earlier) return Describe(study, *earlier);
+  if (earlier) return DescribeQueued(study, *earlier);
   RETURN_IF_ERROR(CheckBudget(study, request.runs_size()));
   Draft draft(study);
   std::vector<int64_t> ids;
@@ -207,7 +207,7 @@ absl::StatusOr<v1::EnqueueTrialsResponse> Tuner::EnqueueTrials(
   draft.KeepReceipt(request.request_id(), ids);
   RETURN_IF_ERROR(plans.Keep(files));
   RETURN_IF_ERROR(Commit(locked.study, draft));
-  v1::EnqueueTrialsResponse response = Describe(study, ids);
+  v1::EnqueueTrialsResponse response = DescribeQueued(study, ids);
   response.mutable_warnings()->Assign(plans.warnings().begin(),
                                       plans.warnings().end());
   return response;

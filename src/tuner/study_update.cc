@@ -20,8 +20,8 @@ namespace kriger::tuner {
 namespace {
 
 // What a request leaves out stays as it is.
-absl::StatusOr<v1::StudyConfig> Complete(v1::StudyConfig next,
-                                         const v1::StudyConfig& present) {
+absl::StatusOr<v1::StudyConfig> CompleteEdit(v1::StudyConfig next,
+                                             const v1::StudyConfig& present) {
   if (next.name().empty()) next.set_name(present.name());
   if (!next.has_job() && present.has_job()) *next.mutable_job() = present.job();
   v1::HyperparameterSpec& spec = *next.mutable_hyperparameters();
@@ -185,7 +185,7 @@ absl::StatusOr<v1::UpdateStudyResponse> Tuner::UpdateStudy(
   locked.lock.unlock();
 
   ASSIGN_OR_RETURN(const v1::StudyConfig next,
-                   Complete(request.config(), present));
+                   CompleteEdit(request.config(), present));
   const v1::HyperparameterSpec& spec = next.hyperparameters();
   std::optional<internal::WarmStart> warm_start;
   if (!std::ranges::equal(spec.warm_start(),

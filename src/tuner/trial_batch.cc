@@ -18,7 +18,7 @@ namespace {
 constexpr int kMaxTrials = 1000;
 constexpr int kLeastPoints = 4;
 constexpr int kDefaultPoints = 200;
-constexpr size_t kMaxBytes = size_t{2} << 20;
+constexpr size_t kMaxBatchBytes = size_t{2} << 20;
 
 // Taking every nth point would lose the spikes, which are what people look for.
 void Thin(v1::Curve& curve, int max_points) {
@@ -74,7 +74,7 @@ absl::StatusOr<v1::BatchGetTrialsResponse> Tuner::BatchGetTrials(
   size_t bytes = 0;
   // The study's lock is released between trials, so reports get their turn.
   for (const int64_t id : request.trial_ids()) {
-    if (bytes > kMaxBytes) break;
+    if (bytes > kMaxBatchBytes) break;
     v1::GetTrialRequest one;
     one.set_name(TrialName(request.parent(), id));
     ASSIGN_OR_RETURN(v1::Trial trial, GetTrial(one));

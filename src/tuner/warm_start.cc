@@ -22,7 +22,7 @@ namespace {
 using Outcome = search::Observation::Outcome;
 
 template <typename... Parts>
-absl::Status Refuse(const Parts&... parts) {
+absl::Status RefuseWarmStart(const Parts&... parts) {
   return absl::InvalidArgumentError(
       ToUtf8(absl::StrCat("warmStart: ", parts...)));
 }
@@ -34,11 +34,11 @@ absl::Status ReadFile(const v1::HyperparameterSpec& spec,
   // A pipe would never end, and would be the server's rather than the user's.
   if (struct stat info;
       stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode)) {
-    return Refuse(path, " is not a file");
+    return RefuseWarmStart(path, " is not a file");
   }
   const absl::StatusOr<std::string> bytes =
       os::ReadFile(path, /*offset=*/0, results::kMaxTableBytes + 1);
-  if (!bytes.ok()) return Refuse(bytes.status().message());
+  if (!bytes.ok()) return RefuseWarmStart(bytes.status().message());
   ASSIGN_OR_RETURN(
       results::Table table,
       results::ReadTable(*bytes, path, spec, results::Fit::kLoose));
@@ -101,7 +101,7 @@ absl::Status ReadStudy(const v1::HyperparameterSpec& spec, Registry& registry,
                        std::vector<std::string>& warnings) {
   const std::string& name = past.source();
   const absl::StatusOr<StudyPtr> found = registry.Find(StudyName(name));
-  if (!found.ok()) return Refuse(found.status().message());
+  if (!found.ok()) return RefuseWarmStart(found.status().message());
   LiveStudy& source = **found;
   const auto lock = source.Lock();
   const Objective wanted(spec);
@@ -111,8 +111,9 @@ absl::Status ReadStudy(const v1::HyperparameterSpec& spec, Registry& registry,
         return live.record.trial().metrics().contains(wanted.metric());
       });
   if (!is_reported && !own.exists()) {
-    return Refuse(name, " has no objective, and no trial there has reported ",
-                  wanted.metric());
+    return RefuseWarmStart(
+        name, " has no objective, and no trial there has reported ",
+        wanted.metric());
   }
   // Its own objective brings the forecasts of the trials that were stopped.
   const bool is_same =
@@ -133,7 +134,8 @@ absl::Status ReadStudy(const v1::HyperparameterSpec& spec, Registry& registry,
   }
   const std::string listed = Abbreviate(absl::StrJoin(unknown, ", "), 300);
   if (std::ssize(unknown) == spec.params_size()) {
-    return Refuse(name, " has none of this study's parameters: ", listed);
+    return RefuseWarmStart(name,
+                           " has none of this study's parameters: ", listed);
   }
   if (!unknown.empty()) {
     warnings.push_back(

@@ -45,8 +45,8 @@ absl::StatusOr<os::Descriptor> TakeSignals() {
   return fd;
 }
 
-internal::Worker Describe(const Options& options, const Premises& premises,
-                          int gpus) {
+internal::Worker DescribeMachine(const Options& options,
+                                 const Premises& premises, int gpus) {
   const os::Machine machine = os::ThisMachine();
   internal::Worker worker;
   worker.set_id(premises.worker_id());
@@ -119,7 +119,7 @@ absl::Status Work(const Options& options, client::Connection& connection) {
   const std::vector<executor::Gpu> gpus =
       executor::GpuList().VisibleTo(environment);
   const internal::Worker worker =
-      Describe(options, premises, static_cast<int>(gpus.size()));
+      DescribeMachine(options, premises, static_cast<int>(gpus.size()));
   ASSIGN_OR_RETURN(
       const std::unique_ptr<executor::Executor> executor,
       executor::MakeLocalExecutor({.attempts_dir = premises.attempts(),

@@ -13,19 +13,20 @@ params:
 - {parameterName: net.b, type: DOUBLE, minValue: 0, maxValue: 1}
 )";
 
-std::string With(const std::string& keys) { return kSpace + keys; }
+std::string SpaceWith(const std::string& keys) { return kSpace + keys; }
 
 TEST(Objectives, TheFirstIsAlsoTheTagAndALoneOneOnlyThat) {
-  const v1::StudyConfig two =
-      ConfigOf(With("metrics: [{metricId: ms, goal: min}, {metricId: acc}]"));
+  const v1::StudyConfig two = ConfigOf(
+      SpaceWith("metrics: [{metricId: ms, goal: min}, {metricId: acc}]"));
   ExpectRoundTrip(two);
   EXPECT_EQ(two.hyperparameters().hyperparameter_metric_tag(), "ms");
   EXPECT_EQ(two.hyperparameters().goal(), v1::HyperparameterSpec::MINIMIZE);
   ExpectProto(two.hyperparameters().metrics(1),
               "metric_id: 'acc' goal: MAXIMIZE");
   EXPECT_EQ(
-      ConfigOf(With("metrics: [{metricId: ms, goal: min}]")).DebugString(),
-      ConfigOf(With("hyperparameterMetricTag: ms\ngoal: min")).DebugString());
+      ConfigOf(SpaceWith("metrics: [{metricId: ms, goal: min}]")).DebugString(),
+      ConfigOf(SpaceWith("hyperparameterMetricTag: ms\ngoal: min"))
+          .DebugString());
 }
 
 TEST(Objectives, OfVertexBecomeObjectivesAndLimits) {
@@ -45,31 +46,35 @@ TEST(Objectives, OfVertexBecomeObjectivesAndLimits) {
 TEST(Objectives, Errors) {
   const std::string two = "metrics: [{metricId: p}, {metricId: q}]\n";
   ExpectErrors({
-      {With("metrics: [{goal: min}]"), "names no metric; add metricId"},
-      {With(two + "hyperparameterMetricTag: r"), "make it an item of metrics"},
-      {With(two + "goal: MINIMIZE"), "each item of metrics has its own goal"},
-      {With(two + "studyStoppingConfig: {targetValue: 1}"),
+      {SpaceWith("metrics: [{goal: min}]"), "names no metric; add metricId"},
+      {SpaceWith(two + "hyperparameterMetricTag: r"),
+       "make it an item of metrics"},
+      {SpaceWith(two + "goal: MINIMIZE"),
+       "each item of metrics has its own goal"},
+      {SpaceWith(two + "studyStoppingConfig: {targetValue: 1}"),
        "needs a single objective"},
-      {With("metricConstraints: [{metricId: ms}]"), "sets no limit"},
-      {With("metricConstraints: [{metricId: ms, minValue: 2, maxValue: 1}]"),
+      {SpaceWith("metricConstraints: [{metricId: ms}]"), "sets no limit"},
+      {SpaceWith(
+           "metricConstraints: [{metricId: ms, minValue: 2, maxValue: 1}]"),
        "swap them"},
-      {With("warmStart: [s, s]"), "has 's' twice"},
+      {SpaceWith("warmStart: [s, s]"), "has 's' twice"},
       {"parameterConstraints: [a > 1]", "has no params to constrain"},
-      {With("parameterConstraints:\n- a > 1\n- aa > 1"),
+      {SpaceWith("parameterConstraints:\n- a > 1\n- aa > 1"),
        "7:3: error: in the constraint `aa > 1`, 'aa' is not a tuned parameter"},
-      {With("parameterConstraints: [a > 1, a > 100]"),
+      {SpaceWith("parameterConstraints: [a > 1, a > 100]"),
        "no values within the parameters' ranges meet `a > 100`; loosen it"},
-      {With("parameterConstraints: [a % 8 == 0, net.b < 0.5, a > 3, a % 2 == "
-            "1]"),
+      {SpaceWith(
+           "parameterConstraints: [a % 8 == 0, net.b < 0.5, a > 3, a % 2 == "
+           "1]"),
        "ranges meet `a % 8 == 0` and `a % 2 == 1` together"},
-      {With("parameterConstraints: [a * net.b > 101]"),
+      {SpaceWith("parameterConstraints: [a * net.b > 101]"),
        "a long search has found no values that meet `a * net.b > 101`"},
   });
 }
 
 TEST(WarmStart, NamesStudiesAndFiles) {
-  const v1::StudyConfig config = ConfigOf(
-      With("warmStart: [old, past.CSV, ../t]\nresumePreviousJobId: job_1"));
+  const v1::StudyConfig config = ConfigOf(SpaceWith(
+      "warmStart: [old, past.CSV, ../t]\nresumePreviousJobId: job_1"));
   ExpectRoundTrip(config);
   EXPECT_EQ(Strings(config.hyperparameters().warm_start()),
             (List{"old", "/project/past.CSV", "/t", "job_1"}));
@@ -77,7 +82,7 @@ TEST(WarmStart, NamesStudiesAndFiles) {
 
 List ChangesBy(const List& settings, const std::string& file = "") {
   const v1::StudyConfig present =
-      ConfigOf(With("job: {command: [train], resources: {gpus: 1}}"));
+      ConfigOf(SpaceWith("job: {command: [train], resources: {gpus: 1}}"));
   std::optional<config::Source> source;
   if (!file.empty()) source = {file, "c.yaml", "/project"};
   return DescribeChanges(
@@ -98,9 +103,9 @@ TEST(Edit, SetsAddsAndRemovesParametersByName) {
 }
 
 TEST(Edit, AFileKeepsWhatOnlyTheCommandLineGave) {
-  EXPECT_EQ(ChangesBy({}, With("maxParallelTrials: 2")),
+  EXPECT_EQ(ChangesBy({}, SpaceWith("maxParallelTrials: 2")),
             (List{"maxParallelTrials: 1 -> 2"}));
-  EXPECT_EQ(ChangesBy({}, With("job: {command: [train, -v]}")),
+  EXPECT_EQ(ChangesBy({}, SpaceWith("job: {command: [train, -v]}")),
             (List{"job.command: [train] -> [train, -v]"}));
 }
 

@@ -13,7 +13,7 @@ std::string WithScript(const std::string& keys) {
   return WithRuntime("python", "scriptPathURI: a.py\n      " + keys);
 }
 
-constexpr char kJob[] = R"(kind: job
+constexpr char kOciJob[] = R"(kind: job
 spec:
   name: Training on ${SET} ${JOB_RUN_OCID}
   infrastructure:
@@ -57,9 +57,9 @@ TEST(Oci, AnOutputDirUnderOcisOwnCodeFolderIsWithinTheSource) {
 }
 
 TEST(Oci, AWholeGitJob) {
-  EXPECT_EQ(ConfigOf(kJob).name(), "Training on wiki");
-  EXPECT_EQ(ConfigOf(kJob).labels().at("team"), "nlp");
-  ExpectProto(JobOf(kJob), R"(
+  EXPECT_EQ(ConfigOf(kOciJob).name(), "Training on wiki");
+  EXPECT_EQ(ConfigOf(kOciJob).labels().at("team"), "nlp");
+  ExpectProto(JobOf(kOciJob), R"(
     args: ["--epochs", "2"] convention: "oci" arg_style: SPACE
     working_dir: "words" env { key: "SET" value: "wiki" }
     output_uri: "oci://b@n/wiki" output_dir: "out" output_layout: FLAT
@@ -69,7 +69,7 @@ TEST(Oci, AWholeGitJob) {
     entrypoint { file: "main.py" function: "train" python_path: ["lib", ".."] }
     source { git: "https://host/a.git" ref: "0123abc" }
     environment { runtime: "pytorch110_p38_cpu_v1" })");
-  EXPECT_EQ(WarningsOf(kJob),
+  EXPECT_EQ(WarningsOf(kOciJob),
             "c.yaml:8:7: warning: OCI's compartmentId, blockStorageSize have "
             "no effect here, and are ignored");
 }
@@ -183,7 +183,7 @@ TEST(Oci, PyTorchRunsThroughTorchrun) {
 
 TEST(Oci, OurKeysGoOnTop) {
   const v1::StudyConfig config = ConfigOf(
-      std::string(kJob) +
+      std::string(kOciJob) +
           "job: {source: ./local, metricPatterns: {loss: 'loss (.+)'}}",
       {.hyperparameters =
            config::Source{WithParameter("type: BOOLEAN"), "h.yaml", "/else"},
@@ -194,7 +194,7 @@ TEST(Oci, OurKeysGoOnTop) {
   EXPECT_EQ(config.job().args(1), "3");
   EXPECT_EQ(config.job().metric_patterns().size(), 1);
   EXPECT_EQ(config.hyperparameters().max_trials(), 5);
-  const v1::JobSpec job = JobOf(kJob, {.command = {"ls"}});
+  const v1::JobSpec job = JobOf(kOciJob, {.command = {"ls"}});
   EXPECT_FALSE(job.has_entrypoint());
   EXPECT_EQ(job.working_dir(), "words");
   EXPECT_EQ(job.convention(), "oci");

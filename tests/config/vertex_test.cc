@@ -3,7 +3,7 @@
 namespace kriger::test {
 namespace {
 
-constexpr char kJob[] = R"(displayName: team/sweep
+constexpr char kVertexJob[] = R"(displayName: team/sweep
 maxTrialCount: 20
 parallelTrialCount: 2
 maxFailedTrialCount: 3
@@ -38,7 +38,7 @@ std::string WithStudy(const std::string& keys) {
 }
 
 TEST(Vertex, AWholeTuningJob) {
-  const v1::StudyConfig config = ConfigOf(kJob);
+  const v1::StudyConfig config = ConfigOf(kVertexJob);
   EXPECT_EQ(config.name(), "team-sweep");
   ExpectProto(config.hyperparameters(), R"(
     goal: MINIMIZE hyperparameter_metric_tag: "loss" max_trials: 20
@@ -48,7 +48,7 @@ TEST(Vertex, AWholeTuningJob) {
              default_value { int_value: 2 } }
     params { parameter_name: "lr" type: DOUBLE min_value: 1e-4 max_value: 0.1
              scale_type: UNIT_LOG_SCALE })");
-  ExpectProto(JobOf(kJob), R"pb(
+  ExpectProto(JobOf(kVertexJob), R"pb(
     command: [ "python", "-m", "trainer.task" ]
     args: [ "--data=/d/a", "--out={trial.dir}/model/", "$(DATA)", "$(date)" ]
     convention: "vertex"
@@ -68,7 +68,7 @@ TEST(Vertex, AWholeTuningJob) {
     retries: 0
     environment { packages: "gs://b/t.tar.gz" }
     image: "tf:2")pb");
-  EXPECT_EQ(WarningsOf(kJob),
+  EXPECT_EQ(WarningsOf(kVertexJob),
             "c.yaml:8:3: warning: Vertex AI's studySpec.observationNoise, "
             "serviceAccount, workerPoolSpecs.diskSpec have no effect here, and "
             "are ignored");
@@ -146,7 +146,7 @@ TEST(Vertex, StoppingSpecsBecomeRules) {
 
 TEST(Vertex, TheCommandLineGoesOnTop) {
   const v1::StudyConfig config = ConfigOf(
-      kJob,
+      kVertexJob,
       {.settings = {"hyperparameters.maxTrials=4", "parallelTrialCount=3",
                     "hyperparameters.params[lr].maxValue=0.5",
                     "studySpec.parameters[depth].integerValueSpec.minValue=1",
@@ -162,7 +162,7 @@ TEST(Vertex, TheCommandLineGoesOnTop) {
   EXPECT_EQ(config.job().env().at("DATA"), "/d/a");
   EXPECT_FALSE(config.job().has_timeout());
   const v1::StudyConfig seeded =
-      ConfigOf(std::string(kJob) + "hyperparameters: {seed: 7}");
+      ConfigOf(std::string(kVertexJob) + "hyperparameters: {seed: 7}");
   EXPECT_EQ(seeded.hyperparameters().seed(), 7);
   EXPECT_EQ(seeded.hyperparameters().params_size(), 2);
 }
@@ -172,7 +172,7 @@ TEST(Vertex, ASearchSpaceComesFromAnyFileAndGoesIntoAny) {
       "parameters: [{parameterId: x, discreteValueSpec: {values: [1]}}]";
   for (const std::string& space :
        {bare, WithStudy(bare), WithParameter("type: BOOLEAN")}) {
-    for (const std::string& job : {std::string(kJob), WithJob("")}) {
+    for (const std::string& job : {std::string(kVertexJob), WithJob("")}) {
       const v1::StudyConfig config = ConfigOf(
           job, {.hyperparameters = config::Source{space, "h.yaml", "/else"}});
       ASSERT_EQ(config.hyperparameters().params_size(), 1) << space;

@@ -55,14 +55,25 @@ TEST(LogChanceOfGainTest, IsTheNormalTailOnBothSidesOfTheSeries) {
 }
 
 TEST(AcquisitionTest, TheChanceWithinBoundsIsADifferenceOfTails) {
-  const auto below = [](double z) { return std::erfc(-z / std::numbers::sqrt2) / 2; };
+  const auto below = [](double z) {
+    return std::erfc(-z / std::numbers::sqrt2) / 2;
+  };
   for (const double mean : {-9.0, 0.5, 1.9, 11.0}) {
     const LogValue chance = LogChanceWithin(1, 2, mean, 4);
-    EXPECT_NEAR(chance.value, std::log(below((2 - mean) / 2) - below((1 - mean) / 2)), 1e-6);
-    EXPECT_NEAR(chance.by_mean, (LogChanceWithin(1, 2, mean + 1e-6, 4).value - chance.value) / 1e-6, 1e-5);
-    EXPECT_NEAR(chance.by_variance, (LogChanceWithin(1, 2, mean, 4 + 1e-6).value - chance.value) / 1e-6, 1e-5);
-    EXPECT_NEAR(LogChanceWithin(-INFINITY, 2, mean, 4).value, std::log(below((2 - mean) / 2)), 1e-9);
-    EXPECT_NEAR(LogChanceWithin(1, INFINITY, mean, 4).value, std::log(below((mean - 1) / 2)), 1e-9);
+    EXPECT_NEAR(chance.value,
+                std::log(below((2 - mean) / 2) - below((1 - mean) / 2)), 1e-6);
+    EXPECT_NEAR(
+        chance.by_mean,
+        (LogChanceWithin(1, 2, mean + 1e-6, 4).value - chance.value) / 1e-6,
+        1e-5);
+    EXPECT_NEAR(
+        chance.by_variance,
+        (LogChanceWithin(1, 2, mean, 4 + 1e-6).value - chance.value) / 1e-6,
+        1e-5);
+    EXPECT_NEAR(LogChanceWithin(-INFINITY, 2, mean, 4).value,
+                std::log(below((2 - mean) / 2)), 1e-9);
+    EXPECT_NEAR(LogChanceWithin(1, INFINITY, mean, 4).value,
+                std::log(below((mean - 1) / 2)), 1e-9);
   }
   EXPECT_TRUE(std::isfinite(LogChanceWithin(1, 2, 1e4, 1e-4).value));
 }

@@ -28,19 +28,21 @@ TEST(BoxesTest, CoverEachUndominatedCellOnceAndNoOther) {
     for (GridPoint& point : front) {
       for (int& level : point) level = static_cast<int>(bits() % kTop);
     }
-    const auto boxes =
-        UndominatedBoxes(front, GridPoint(width, kTop), 1000).value_or(std::vector<Box>());
+    const auto boxes = UndominatedBoxes(front, GridPoint(width, kTop), 1000)
+                           .value_or(std::vector<Box>());
     GridPoint cell(width);
     for (int code = 0; code < std::pow(kTop, width); ++code) {
       int digits = code;
-      for (int& level : cell) level = std::exchange(digits, digits / kTop) % kTop;
+      for (int& level : cell)
+        level = std::exchange(digits, digits / kTop) % kTop;
       const auto holds = [&](const Box& box) {
         return IsBelow(cell, box.high) &&
                std::ranges::equal(cell, box.low, std::greater_equal());
       };
       const bool is_dominated = std::ranges::any_of(
           front, [&](const GridPoint& point) { return IsBelow(cell, point); });
-      ASSERT_EQ(std::ranges::count_if(boxes, holds), is_dominated ? 0 : 1) << round;
+      ASSERT_EQ(std::ranges::count_if(boxes, holds), is_dominated ? 0 : 1)
+          << round;
     }
   }
 }
@@ -69,7 +71,9 @@ class HypervolumeGainTest : public testing::Test {
     second_->Condition(kernel, inputs, noise, std::vector{-0.5, 2.0});
     gain_.Configure({{&posteriors_[0], {-1, 0, 1}, {1, 3, 3}},
                      {&posteriors_[1], {-1, 0, 2}, {1, 1, 1}}},
-                    UndominatedBoxes({{2, 1}, {1, 2}}, {3, 3}, 9).value_or(std::vector<Box>()), 2);
+                    UndominatedBoxes({{2, 1}, {1, 2}}, {3, 3}, 9)
+                        .value_or(std::vector<Box>()),
+                    2);
   }
 
   double Score(double x) {

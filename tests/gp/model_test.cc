@@ -129,8 +129,8 @@ TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
     // As if from before the range was narrowed.
     data.inputs[0] = -0.2;
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8, -0.1, 0.5, 0.2, 0.4,
-                                -0.2, -0.7, 0.3, -2,  -3.5};
+    const Hyperparameters at = {-1.1, 0.3,  0.6,  0.8, -0.1, 0.5, 0.2,
+                                0.4,  -0.2, -0.7, 0.3, -2,   -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
     fitter.LogPosterior(at, gradient);

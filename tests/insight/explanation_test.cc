@@ -6,7 +6,9 @@ namespace {
 
 const std::string kThree = Param("a") + Param("b") + Param("c");
 
-double Valley(const Point& x) { return 4 * Square(x[0] - 0.4) + Square(x[1] - 0.6); }
+double Valley(const Point& x) {
+  return 4 * Square(x[0] - 0.4) + Square(x[1] - 0.6);
+}
 
 TEST(Importance, MatchesTheIndicesOfASumAndOfAProduct) {
   // The variances are 4/12, 1/12 and 0.
@@ -52,15 +54,17 @@ TEST(Importance, CountsAConditionalParameterWhereItIsActive) {
   EXPECT_EQ(ValueText(FindingOf(found, "opt").good().values(0)), "adam");
   // It has a good range of its own, although the best trial lacks it.
   const v1::ValueSet good = FindingOf(found, "momentum").good();
-  EXPECT_THAT(good.min_value(), testing::AllOf(testing::Gt(0.5), testing::Lt(0.7)));
-  EXPECT_THAT(good.max_value(), testing::AllOf(testing::Gt(0.7), testing::Lt(0.9)));
+  EXPECT_THAT(good.min_value(),
+              testing::AllOf(testing::Gt(0.5), testing::Lt(0.7)));
+  EXPECT_THAT(good.max_value(),
+              testing::AllOf(testing::Gt(0.7), testing::Lt(0.9)));
 }
 
 TEST(Ranges, SurroundTheOptimumWhicheverWayIsBetter) {
   for (const double sign : {1, -1}) {
-    const auto found = Explain(
-        RandomTrials(kThree + (sign < 0 ? "goal: MAXIMIZE" : ""), 60,
-                     [&](const Point& x) { return sign * Valley(x); }));
+    const auto found =
+        Explain(RandomTrials(kThree + (sign < 0 ? "goal: MAXIMIZE" : ""), 60,
+                             [&](const Point& x) { return sign * Valley(x); }));
     const v1::ValueSet a = FindingOf(found, "a").good();
     const v1::ValueSet b = FindingOf(found, "b").good();
     EXPECT_NEAR(a.min_value(), 0.345, 0.03);
@@ -73,8 +77,10 @@ TEST(Ranges, SurroundTheOptimumWhicheverWayIsBetter) {
 }
 
 TEST(Ranges, KeepToFeasibleTrials) {
-  Evidence evidence = RandomTrials(kThree, 80, [](const Point& x) { return x[0]; });
-  for (Result& result : evidence.results) result.is_feasible = result.point[0] > 0.5;
+  Evidence evidence =
+      RandomTrials(kThree, 80, [](const Point& x) { return x[0]; });
+  for (Result& result : evidence.results)
+    result.is_feasible = result.point[0] > 0.5;
   const auto found = Explain(evidence);
   EXPECT_GE(FindingOf(found, "a").good().min_value(), 0.495);
   EXPECT_LT(FindingOf(found, "a").good().max_value(), 0.65);
@@ -88,23 +94,29 @@ TEST(Ranges, KeepToFeasibleTrials) {
 
 TEST(Bounds, ComeWithTheCommandThatWidensThem) {
   const std::string space =
-      Param("lr", "type: DOUBLE min_value: 1e-4 max_value: 0.1 scale_type: UNIT_LOG_SCALE") +
-      Param("batch", "type: DISCRETE discrete_values: [16, 32, 64]") + Param("dropout");
+      Param("lr",
+            "type: DOUBLE min_value: 1e-4 max_value: 0.1 scale_type: "
+            "UNIT_LOG_SCALE") +
+      Param("batch", "type: DISCRETE discrete_values: [16, 32, 64]") +
+      Param("dropout");
   const auto found = Explain(RandomTrials(space, 150, [](const Point& x) {
     return -std::log10(x[0]) + x[1] / 20 + 3 * x[2];
   }));
   EXPECT_EQ(FindingOf(found, "lr").pressed_bound(), Finding::UPPER);
   EXPECT_EQ(FindingOf(found, "lr").wider_bound(), 1);
   EXPECT_THAT(found.findings(),
-              Contains(testing::EndsWith("kriger update s --set params.lr.maxValue=1")));
-  EXPECT_THAT(found.findings(), Contains(testing::EndsWith(
-                                    "--set 'params.batch.discreteValues=[8, 16, 32, 64]'")));
+              Contains(testing::EndsWith(
+                  "kriger update s --set params.lr.maxValue=1")));
+  EXPECT_THAT(found.findings(),
+              Contains(testing::EndsWith(
+                  "--set 'params.batch.discreteValues=[8, 16, 32, 64]'")));
   EXPECT_EQ(FindingOf(found, "dropout").pressed_bound(), Finding::LOWER);
   EXPECT_EQ(FindingOf(found, "dropout").widening(), "");
 }
 
 TEST(Explanation, OfAMetricThatIsNoObjectiveCallsNothingGood) {
-  Evidence evidence = RandomTrials(kThree, 30, [](const Point& x) { return x[1]; });
+  Evidence evidence =
+      RandomTrials(kThree, 30, [](const Point& x) { return x[1]; });
   evidence.metric = "seconds";
   const auto found = Explain(evidence);
   EXPECT_EQ(found.parameters(0).parameter(), "b");
@@ -124,32 +136,38 @@ TEST(Explanation, KeepsQuietWithoutEvidence) {
   for (int count = 0; count < 10; ++count) {
     expect_quiet(RandomTrials(kThree, count, Valley), "it takes 10 trials");
   }
-  expect_quiet(RandomTrials(kThree, 30, [](const Point&) { return 7; }), "same value");
-  expect_quiet(RandomTrials(kThree, 30, [](const Point&) { return NAN; }), "there are 0");
-  expect_quiet(RandomTrials(Param("k", "type: INTEGER min_value: 3 max_value: 3"), 12,
-                            [](const Point&) { return 1; }),
-               "no parameter is tuned");
+  expect_quiet(RandomTrials(kThree, 30, [](const Point&) { return 7; }),
+               "same value");
+  expect_quiet(RandomTrials(kThree, 30, [](const Point&) { return NAN; }),
+               "there are 0");
+  expect_quiet(
+      RandomTrials(Param("k", "type: INTEGER min_value: 3 max_value: 3"), 12,
+                   [](const Point&) { return 1; }),
+      "no parameter is tuned");
 }
 
 TEST(Explanation, SurvivesExtremeValues) {
   const auto expected = Explain(RandomTrials(kThree, 40, Valley));
   for (const double scale : {1e-300, 1e300}) {
-    const auto found = Explain(
-        RandomTrials(kThree, 40, [&](const Point& x) { return scale * Valley(x); }));
+    const auto found = Explain(RandomTrials(
+        kThree, 40, [&](const Point& x) { return scale * Valley(x); }));
     EXPECT_NEAR(FindingOf(found, "a").importance(),
                 FindingOf(expected, "a").importance(), 0.01);
   }
-  // One result differs from all the others, in a study too large to be fitted whole.
+  // One result differs from all the others, in a study too large to be fitted
+  // whole.
   for (const double odd : {-1, 1}) {
-    Evidence evidence = RandomTrials(kThree, 450, [](const Point&) { return 0; });
+    Evidence evidence =
+        RandomTrials(kThree, 450, [](const Point&) { return 0; });
     evidence.results[333].value = odd;
     EXPECT_THAT(Explain(evidence).findings(), IsEmpty());
   }
 }
 
 TEST(Explanation, TakesDivergedValuesForFailures) {
-  const auto found = Explain(RandomTrials(
-      kThree, 60, [](const Point& x) { return x[2] > 0.8 ? 1e12 : Valley(x); }));
+  const auto found = Explain(RandomTrials(kThree, 60, [](const Point& x) {
+    return x[2] > 0.8 ? 1e12 : Valley(x);
+  }));
   EXPECT_EQ(found.parameters(0).parameter(), "a");
   ASSERT_EQ(found.failures_size(), 1);
   EXPECT_EQ(found.failures(0).reason(), "loss diverged");

@@ -8,8 +8,11 @@ TEST(Slices, FollowTheFunctionWithinTheirBands) {
     return 0.9 - 0.05 * Square(std::log10(x[0]) + 2) + 0.01 * x[1];
   };
   Analysis analysis = Analyze(RandomTrials(
-      Param("lr", "type: DOUBLE min_value: 1e-4 max_value: 1 scale_type: UNIT_LOG_SCALE") +
-          Param("layers", "type: INTEGER min_value: 1 max_value: 4") + "goal: MAXIMIZE",
+      Param("lr",
+            "type: DOUBLE min_value: 1e-4 max_value: 1 scale_type: "
+            "UNIT_LOG_SCALE") +
+          Param("layers", "type: INTEGER min_value: 1 max_value: 4") +
+          "goal: MAXIMIZE",
       40, accuracy));
   const std::vector<v1::Slice> slices = analysis.Slices({0.01, 2});
   ASSERT_EQ(slices.size(), 2);
@@ -32,8 +35,9 @@ TEST(Slices, FollowTheFunctionWithinTheirBands) {
 
 TEST(Contour, HasGapsWhereAParameterIsInactive) {
   const auto only = [](const char* value) {
-    return absl::StrCat("type: DOUBLE min_value: 0 max_value: 1 when { parent: 'opt' ",
-                        "values { string_value: '", value, "' } }");
+    return absl::StrCat(
+        "type: DOUBLE min_value: 0 max_value: 1 when { parent: 'opt' ",
+        "values { string_value: '", value, "' } }");
   };
   Analysis analysis = Analyze(RandomTrials(
       Param("opt", "type: CATEGORICAL categorical_values: ['adam', 'sgd']") +
@@ -48,9 +52,11 @@ TEST(Contour, HasGapsWhereAParameterIsInactive) {
   ASSERT_EQ(contour.median_size(), 2 * contour.y_values_size());
   for (int row = 0; row < contour.y_values_size(); ++row) {
     EXPECT_TRUE(std::isnan(contour.median(2 * row)));
-    EXPECT_NEAR(contour.median(2 * row + 1), 2 + contour.y_values(row).double_value(), 0.1);
+    EXPECT_NEAR(contour.median(2 * row + 1),
+                2 + contour.y_values(row).double_value(), 0.1);
   }
-  EXPECT_THAT(analysis.Contour(adam, 1, 2).median(), testing::Each(testing::IsNan()));
+  EXPECT_THAT(analysis.Contour(adam, 1, 2).median(),
+              testing::Each(testing::IsNan()));
 }
 
 }  // namespace

@@ -14,7 +14,8 @@ struct WideningCase {
 
 std::string Range(const char* type, const char* low, const char* high,
                   const char* rest = "") {
-  return absl::StrCat("type: ", type, " min_value: ", low, " max_value: ", high, " ", rest);
+  return absl::StrCat("type: ", type, " min_value: ", low, " max_value: ", high,
+                      " ", rest);
 }
 
 std::string List(const char* values) {
@@ -38,7 +39,8 @@ TEST(Widening, RespectsScalesStepsAndNaturalLimits) {
       {Range("DOUBLE", "0.1", "0.5", "step: 0.1"), "", "maxValue=0.7"},
       {Range("INTEGER", "1", "4"), "", "maxValue=6"},
       {Range("INTEGER", "2", "8"), "minValue=1", "maxValue=11"},
-      {Range("INTEGER", "64", "512", "step: 32"), "minValue=32", "maxValue=704"},
+      {Range("INTEGER", "64", "512", "step: 32"), "minValue=32",
+       "maxValue=704"},
       {Range("INTEGER", "16", "256", log), "minValue=8", "maxValue=500"},
       {List("16, 32, 64"), "discreteValues=[8, 16, 32, 64]",
        "discreteValues=[16, 32, 64, 128]"},

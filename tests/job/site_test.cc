@@ -17,8 +17,9 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 using ::testing::UnorderedElementsAre;
 
-internal::Launch LaunchOf(const std::string& job, const std::string& plan = "",
-                          const std::string& params = "") {
+internal::Launch LaunchOfJob(const std::string& job,
+                             const std::string& plan = "",
+                             const std::string& params = "") {
   return test::Unwrap(MakeLaunch(
       test::ParseProto<v1::StudyConfig>("job { working_dir: '/code' " + job +
                                         "}"),
@@ -60,7 +61,7 @@ constexpr char kPlan[] = R"pb(
 )pb";
 
 TEST(SiteTest, AWorkerIsSentAllThatItDoesNotShare) {
-  const internal::Launch launch = LaunchOf(
+  const internal::Launch launch = LaunchOfJob(
       "command: ['t', '{trial.dir}', '{inputs.a}', '{inputs.b}']"
       "executor { type: 'worker' shared_paths: '/nfs' }",
       kPlan);
@@ -75,7 +76,7 @@ TEST(SiteTest, AWorkerIsSentAllThatItDoesNotShare) {
 
 TEST(SiteTest, AContainerSeesTheJobsFoldersAndNotTheServersSocket) {
   const internal::Launch launch =
-      LaunchOf("command: 't' executor { type: 'container' }", kPlan);
+      LaunchOfJob("command: 't' executor { type: 'container' }", kPlan);
   EXPECT_THAT(Shipments(launch),
               UnorderedElementsAre("/runs <> /runs", "/home/logs <> /home/logs",
                                    "/home/cache <> /home/cache",
@@ -85,15 +86,15 @@ TEST(SiteTest, AContainerSeesTheJobsFoldersAndNotTheServersSocket) {
 }
 
 TEST(SiteTest, AnImageGetsOnlyTheVariablesThatTheJobNames) {
-  const internal::Launch launch = LaunchOf(
+  const internal::Launch launch = LaunchOfJob(
       "command: 't' secret_env: 'KEY' executor { type: 'kubernetes' }");
   EXPECT_THAT(launch.environment(), Contains("KEY=hush"));
   EXPECT_THAT(launch.environment(), Not(Contains(HasSubstr("mine"))));
 }
 
 TEST(SiteTest, ASlurmNodeKeepsItsOwnDevicesAndAllocation) {
-  const internal::Launch launch =
-      LaunchOf("command: 't' resources { cpus: 4 } executor { type: 'slurm' }");
+  const internal::Launch launch = LaunchOfJob(
+      "command: 't' resources { cpus: 4 } executor { type: 'slurm' }");
   EXPECT_THAT(launch.environment(), Contains("OTHER=mine"));
   EXPECT_THAT(launch.environment(), Contains("OMP_NUM_THREADS=4"));
   EXPECT_THAT(launch.environment(), Not(Contains(HasSubstr("SLURM_"))));
@@ -102,7 +103,7 @@ TEST(SiteTest, ASlurmNodeKeepsItsOwnDevicesAndAllocation) {
 
 TEST(SiteTest, ArgumentsReplaceAnImagesOwnAndParametersOnlyItsFlags) {
   const auto command = [](const std::string& own, const std::string& job) {
-    const internal::Launch launch = LaunchOf(
+    const internal::Launch launch = LaunchOfJob(
         job + " image: 'i' code_in_image: true executor { type: 'container' }",
         "images { key: 'i' value { entrypoint: 'python' arguments: '" + own +
             "' } }",

@@ -15,12 +15,14 @@ TEST(AllowedWalkTest, SkipsNothingThatIsAllowed) {
       Integer("a", -6, 6) +
       Param("x", "type: DOUBLE min_value: 0 max_value: 0.6 step: 0.1") +
       Param("c", "type: CATEGORICAL categorical_values: ['8', '2', '4']") +
-      Integer("b", -3, 5, "when { parent: 'c' values { string_value: '2' } "
-                          "values { string_value: '4' } }");
+      Integer("b", -3, 5,
+              "when { parent: 'c' values { string_value: '2' } "
+              "values { string_value: '4' } }");
   for (const char* expression :
-       {"a * b == -12", "x + 0.1 == 0.3", "a / b > 1", "a // b == -2", "a % b == -1",
-        "not (a - b <= 3 or x > 0.2)", "a ** 2 < b", "2 ** a >= 8 * c", "b ** a == 1",
-        "min(a, b) > max(1, 10 * x)", "abs(a) == c", "a != b and c != '8'",
+       {"a * b == -12", "x + 0.1 == 0.3", "a / b > 1", "a // b == -2",
+        "a % b == -1", "not (a - b <= 3 or x > 0.2)", "a ** 2 < b",
+        "2 ** a >= 8 * c", "b ** a == 1", "min(a, b) > max(1, 10 * x)",
+        "abs(a) == c", "a != b and c != '8'",
         "(a > 0) + (b > 0) + (x > 0) == 1", "(a if x > 0.3 else b) == 5",
         "not active(b) and a == 6"}) {
     const Harness study(params + Constraint(expression));
@@ -40,7 +42,8 @@ TEST(AllowedWalkTest, SkipsNothingThatIsAllowed) {
       return Spell(visited);
     };
     EXPECT_EQ(walk_from(point), Spell(expected)) << expression;
-    expected.erase(expected.begin(), expected.begin() + std::ssize(expected) / 2);
+    expected.erase(expected.begin(),
+                   expected.begin() + std::ssize(expected) / 2);
     EXPECT_EQ(walk_from(expected.front()), Spell(expected)) << expression;
   }
 }

@@ -295,8 +295,9 @@ TEST_P(ConformanceTest, UsesUpExactlyWhatTheConstraintsAllow) {
             (Points{"8 4", "9 3", "10 5", "12 3", "12 4"}));
   // Of sgd's nine, the one without a decay and the two with a warm-up of 1.
   EXPECT_EQ(Exhaust(Tree() + Constraint("warmup < 2")).size(), 5);
-  EXPECT_EQ(Exhaust(Tree() + Constraint("opt == 'adam' or active(warmup)")).size(),
-            10);
+  EXPECT_EQ(
+      Exhaust(Tree() + Constraint("opt == 'adam' or active(warmup)")).size(),
+      10);
 }
 
 TEST_P(ConformanceTest, FindsEachOfAFewAllowedPointsAmongATrillion) {
@@ -365,8 +366,10 @@ TEST_P(ConformanceTest, RestartsChangeNoBitWithEveryFeature) {
   };
   Harness past(Mixed() + goals + extra, 5, Spec::RANDOM_SEARCH);
   past.Run(30, measure);
-  Harness steady = Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
-  Harness restarted = Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
+  Harness steady =
+      Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
+  Harness restarted =
+      Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
   for (Harness* study : {&steady, &restarted}) {
     study->Run(8, measure);
     study->Edit(Mixed() + goals + extra);
@@ -414,8 +417,7 @@ TEST_P(ConformanceTest, NoMetricsMakeAskingFail) {
 
 TEST(GridSearcherTest, SkipsWhatIsNotAllowedInOrder) {
   Harness study(Integer("a", 1, 1000000) + Integer("idle", 1, 2) +
-                    Integer("b", 1, 1000000) +
-                    Constraint("a + b == 1999999"),
+                    Integer("b", 1, 1000000) + Constraint("a + b == 1999999"),
                 1, Spec::GRID_SEARCH);
   EXPECT_EQ(study.Peek(9), (std::vector<Point>{{999999, 1, 1e6},
                                                {999999, 2, 1e6},

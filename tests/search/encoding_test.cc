@@ -62,9 +62,11 @@ TEST(EncodingTest, TrialsOutsideTheSpaceKeepTheirPlaces) {
       Param("batch", "type: DISCRETE discrete_values: [10, 20, 60, 100]") +
       Integer("k", 3, 3));
   const Encoding encoding(study.space());
-  const auto expect = [&](const Point& point, Place place, double batch, double c) {
+  const auto expect = [&](const Point& point, Place place, double batch,
+                          double c) {
     std::vector<double> features;
-    EXPECT_EQ(encoding.AppendFeaturesOf(point, features), place) << Spell(point);
+    EXPECT_EQ(encoding.AppendFeaturesOf(point, features), place)
+        << Spell(point);
     EXPECT_NEAR(features[0], batch, 1e-3) << Spell(point);
     EXPECT_EQ(features[1], c) << Spell(point);
   };

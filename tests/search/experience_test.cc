@@ -25,7 +25,8 @@ TEST(EditTest, TrialsBeyondTheNewBoundsShowTheWay) {
   const Point top = {0.62, 0.3, 0.7};
   const double miss = MedianOverSeeds([&](int seed) {
     Harness study(UnitCube(3), seed);
-    for (const Point& point : Harness(UnitCube(3), seed, Spec::RANDOM_SEARCH).Peek(90)) {
+    for (const Point& point :
+         Harness(UnitCube(3), seed, Spec::RANDOM_SEARCH).Peek(90)) {
       if (point[2] > 0.6 && point[2] < 0.8) continue;
       study.Add(point, Outcome::kScored, BowlAt(top)(point));
     }
@@ -51,14 +52,16 @@ TEST(EditTest, FollowsTheSlopeIntoAWiderRange) {
 
 TEST(EditTest, ARemovedCategoryTeachesButIsNotTheOneToBeat) {
   const auto space = [](const std::string& listed) {
-    return UnitCube(3) + Param("c", "type: CATEGORICAL categorical_values: " + listed);
+    return UnitCube(3) +
+           Param("c", "type: CATEGORICAL categorical_values: " + listed);
   };
   const auto bowl = [](const Point& x) {
     return BowlAt({0.2, 0.7, 0.4})({x[0], x[1], x[2]});
   };
   EXPECT_GT(MedianOverSeeds([&](int seed) {
               Harness study(space("['a', 'b', 'c']"), seed);
-              study.Run(30, [&](const Point& x) { return bowl(x) + (x[3] == 2); });
+              study.Run(30,
+                        [&](const Point& x) { return bowl(x) + (x[3] == 2); });
               study.Edit(space("['a', 'b']"));
               study.Run(5, bowl);
               double best = -1;
@@ -119,19 +122,30 @@ std::vector<PastStudy> NoPast(int /*seed*/) { return {}; }
 
 TEST(WarmStartTest, ARelatedStudyOnAnotherScaleHalvesTheTrials) {
   const Function related = BowlAt({0.25, 0.7, 0.3, 0.85, 0.55, 0.25}, 1000);
-  EXPECT_GT(MedianAfter(12, [&](int seed) { return std::vector{PastOf(related, 100, seed)}; }),
+  EXPECT_GT(MedianAfter(12,
+                        [&](int seed) {
+                          return std::vector{PastOf(related, 100, seed)};
+                        }),
             MedianAfter(24, NoPast));
 }
 
 TEST(WarmStartTest, AMisleadingStudyFades) {
   const Function opposite = BowlAt(kTop, -1);
-  EXPECT_GT(MedianAfter(35, [&](int seed) { return std::vector{PastOf(opposite, 60, seed)}; }),
+  EXPECT_GT(MedianAfter(35,
+                        [&](int seed) {
+                          return std::vector{PastOf(opposite, 60, seed)};
+                        }),
             MedianAfter(28, NoPast));
 }
 
 TEST(WarmStartTest, PicksTheRelatedOneOutOfSeveralThoughItLacksAParameter) {
   const auto past = [](int seed) {
-    PastStudy partial = PastOf([](Point x) { x[5] = 0; return BowlAt(kTop)(x); }, 80, seed);
+    PastStudy partial = PastOf(
+        [](Point x) {
+          x[5] = 0;
+          return BowlAt(kTop)(x);
+        },
+        80, seed);
     for (Observation& trial : partial) trial.point[5] = NAN;
     return std::vector{PastOf(BowlAt(Point(6, 0.9)), 40, seed), partial};
   };

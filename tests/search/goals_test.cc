@@ -12,14 +12,14 @@ namespace kriger::search {
 namespace {
 
 // The front is the line m0 + m1 = 1, where the other parameters are 0.3.
-void Line(Observation& trial) {
+void ScoreOnLine(Observation& trial) {
   const Point& x = trial.point;
   const double miss = std::pow(x[1] - 0.3, 2) + std::pow(x[2] - 0.3, 2);
   trial.score = x[0] - miss;
   trial.other_scores = {1 - x[0] - miss};
 }
 
-// What the finished trials dominate above (0, 0). Line's front has 0.5.
+// What the finished trials dominate above (0, 0). ScoreOnLine's front has 0.5.
 double Area(const Harness& study) {
   std::vector<std::pair<double, double>> scores;
   for (const auto& [id, trial] : study.trials()) {
@@ -40,7 +40,7 @@ double Area(const Harness& study) {
 TEST(TradeOffTest, CoversTheFront) {
   EXPECT_GT(MedianOverSeeds([](int seed) {
               Harness study(UnitCube(3) + Objectives(2), seed);
-              study.Run(30, Line);
+              study.Run(30, ScoreOnLine);
               return Area(study);
             }),
             0.47);
@@ -48,7 +48,7 @@ TEST(TradeOffTest, CoversTheFront) {
 
 TEST(TradeOffTest, CoversItWithWorkersFailuresAndStoppedTrials) {
   const Measure measure = [](Observation& trial) {
-    Line(trial);
+    ScoreOnLine(trial);
     if (trial.point[1] > 0.55) trial.outcome = Outcome::kFailed;
     if (trial.point[2] > 0.55) trial.outcome = Outcome::kStoppedEarly;
   };
@@ -75,7 +75,8 @@ TEST(TradeOffTest, ReachesTheFrontOfManyObjectives) {
       double shared = 4 * std::pow(x.back() - 0.2, 2);
       for (int i = 0; i < count; ++i) shared += x[i] * x[i] / count;
       trial.score = x[0] - shared;
-      for (int i = 1; i < count; ++i) trial.other_scores.push_back(x[i] - shared);
+      for (int i = 1; i < count; ++i)
+        trial.other_scores.push_back(x[i] - shared);
     });
     std::vector<double> misses;
     for (int id = 31; id <= 45; ++id) {
@@ -97,13 +98,14 @@ TEST(TradeOffTest, AnObjectiveThatNeverVariesLeavesTheOther) {
 TEST(TradeOffTest, KeepsToTheFeasiblePartOfTheFront) {
   Harness study(UnitCube(3) + Objectives(2) + Limit("ms", "max_value: 2"));
   study.Run(40, [](Observation& trial) {
-    Line(trial);
+    ScoreOnLine(trial);
     trial.limited_values = {std::exp2(4 * trial.point[0])};
   });
   int on_it = 0;
   for (int id = 21; id <= 40; ++id) {
     const Observation& trial = study.trials().at(id);
-    on_it += trial.point[0] <= 0.25 && trial.score + trial.other_scores[0] > 0.98;
+    on_it +=
+        trial.point[0] <= 0.25 && trial.score + trial.other_scores[0] > 0.98;
   }
   EXPECT_GE(on_it, 13);
 }
@@ -111,11 +113,14 @@ TEST(TradeOffTest, KeepsToTheFeasiblePartOfTheFront) {
 TEST(TradeOffTest, GoesOnWithMoreResultsThanTheModelHolds) {
   const std::string spec = UnitCube(3) + Objectives(2);
   Harness study(spec);
-  for (Point point : Harness(spec, 1, v1::HyperparameterSpec::RANDOM_SEARCH).Peek(700)) {
+  for (Point point :
+       Harness(spec, 1, v1::HyperparameterSpec::RANDOM_SEARCH).Peek(700)) {
     // Half are on the front, but for a gap.
-    if (point[1] < 0.5 && std::abs(point[0] - 0.7) > 0.1) point[1] = point[2] = 0.3;
-    else point[1] = 0.6 + point[1] / 3;
-    study.Evaluate(study.Add(point, Outcome::kPending), Line);
+    if (point[1] < 0.5 && std::abs(point[0] - 0.7) > 0.1)
+      point[1] = point[2] = 0.3;
+    else
+      point[1] = 0.6 + point[1] / 3;
+    study.Evaluate(study.Add(point, Outcome::kPending), ScoreOnLine);
   }
   EXPECT_LT(Distance(study.Peek(1).front(), {0.7, 0.3, 0.3}), 0.08);
 }
@@ -142,15 +147,18 @@ double Norm(const Point& x) { return std::hypot(x[0], x[1]); }
 
 TEST(LimitTest, FindsAnOptimumOnTheBoundary) {
   const double best = 0.6 * std::sqrt(2.0);
-  EXPECT_GT(BestWithin("max_value: 0.6", 0, 0.6, 2, 25, Sum, Norm), best - 0.005);
-  const auto throughput = [](const Point& x) { return std::exp(-9 * Norm(x)); };
-  EXPECT_GT(BestWithin("min_value: 0.0045166", 0.0045166, 1, 2, 25, Sum, throughput),
+  EXPECT_GT(BestWithin("max_value: 0.6", 0, 0.6, 2, 25, Sum, Norm),
             best - 0.005);
+  const auto throughput = [](const Point& x) { return std::exp(-9 * Norm(x)); };
+  EXPECT_GT(
+      BestWithin("min_value: 0.0045166", 0.0045166, 1, 2, 25, Sum, throughput),
+      best - 0.005);
 }
 
 TEST(LimitTest, KeepsWithinANarrowBand) {
-  EXPECT_GT(BestWithin("min_value: 0.59 max_value: 0.6", 0.59, 0.6, 2, 25, Sum, Norm),
-            0.6 * std::sqrt(2.0) - 0.01);
+  EXPECT_GT(
+      BestWithin("min_value: 0.59 max_value: 0.6", 0.59, 0.6, 2, 25, Sum, Norm),
+      0.6 * std::sqrt(2.0) - 0.01);
 }
 
 TEST(LimitTest, FindsAFeasibleThousandthThatTheObjectiveLeadsAwayFrom) {

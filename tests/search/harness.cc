@@ -137,7 +137,7 @@ std::vector<Point> Harness::Peek(int count) {
   return searcher_->Suggest({.count = count,
                              .next_trial_id = next_id_,
                              .remaining_trials = budget_ - next_id_ + 1,
- .remaining_seconds = remaining_seconds_});
+                             .remaining_seconds = remaining_seconds_});
 }
 
 std::vector<int64_t> Harness::Ask(int count) {

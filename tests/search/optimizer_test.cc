@@ -142,8 +142,8 @@ TEST(OptimizerTest, TheParetoSetHasTheFeasibleTrialsThatNoneBeats) {
   ASSERT_OK(tell(1, 0.99, 21));
   EXPECT_FALSE(optimizer.Best().has_value());
   EXPECT_TRUE(absl::StrContains(MessageOf(optimizer.Tell(2, 0.5)), "ms"));
-  EXPECT_TRUE(absl::IsInvalidArgument(optimizer.Tell(
-      2, {{"accuracy", 0}, {"ms", 0}}, Optimizer::Seconds(-1))));
+  EXPECT_TRUE(absl::IsInvalidArgument(
+      optimizer.Tell(2, {{"accuracy", 0}, {"ms", 0}}, Optimizer::Seconds(-1))));
   ASSERT_OK(tell(2, 0.5, 5));
   ASSERT_OK(tell(3, 0.9, 20));
   ASSERT_OK(tell(4, 0.5, 6));
@@ -168,7 +168,8 @@ TEST(OptimizerTest, KeepsParameterConstraintsAndRefusesImpossibleOnes) {
 
 TEST(OptimizerTest, AWarmStartBeginsAtTheEarlierBest) {
   Optimizer earlier = Unwrap(Optimizer::Create(Line()));
-  for (const double x : {0.1, 0.8, 0.4}) Unwrap(earlier.AddTrial({{"x", x}}, x));
+  for (const double x : {0.1, 0.8, 0.4})
+    Unwrap(earlier.AddTrial({{"x", x}}, x));
   Optimizer::Options options = Line();
   options.objectives = {{"accuracy"}};
   options.warm_start = {earlier.Trials()};

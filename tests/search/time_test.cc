@@ -10,11 +10,13 @@
 namespace kriger::search {
 namespace {
 
-// The best is at the dear end of x0, but the rest can be learnt at the cheap one.
+// The best is at the dear end of x0, but the rest can be learnt at the cheap
+// one.
 void Training(Observation& trial) {
   Point top(trial.point.size(), 0.27);
   top[0] = trial.point[0];
-  trial.score = 0.1 * (trial.point[0] - 1) - std::pow(Distance(trial.point, top), 2);
+  trial.score =
+      0.1 * (trial.point[0] - 1) - std::pow(Distance(trial.point, top), 2);
   trial.seconds = std::pow(100, trial.point[0]);
 }
 
@@ -44,17 +46,22 @@ Sweep RunFor(double seconds, bool is_aware, int seed, int budget = 1000) {
 
 TEST(TimeTest, FindsMoreInTheSameTime) {
   const auto best = [](bool is_aware) {
-    return MedianOverSeeds([&](int seed) { return RunFor(500, is_aware, seed).best; });
+    return MedianOverSeeds(
+        [&](int seed) { return RunFor(500, is_aware, seed).best; });
   };
   EXPECT_GT(best(true), best(false) / 2);
 }
 
 TEST(TimeTest, StartsNoTrialThatCannotEndWhileAnotherCould) {
-  EXPECT_LT(MedianOverSeeds([](int seed) { return RunFor(300, true, seed).wasted; }), 3);
+  EXPECT_LT(
+      MedianOverSeeds([](int seed) { return RunFor(300, true, seed).wasted; }),
+      3);
 }
 
 TEST(TimeTest, TimeToSpareChangesLittle) {
-  EXPECT_GT(MedianOverSeeds([](int seed) { return RunFor(1e6, true, seed, 30).best; }), -0.01);
+  EXPECT_GT(MedianOverSeeds(
+                [](int seed) { return RunFor(1e6, true, seed, 30).best; }),
+            -0.01);
 }
 
 TEST(TimeTest, APlainSearchIgnoresTheClock) {

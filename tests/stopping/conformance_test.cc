@@ -14,8 +14,6 @@ namespace {
 
 using ::testing::HasSubstr;
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
 // Far behind, and ever more so: every rule has cause to stop it.
 double Worsening(int64_t step) { return 5 + std::log1p(step); }
 

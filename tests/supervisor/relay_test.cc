@@ -43,7 +43,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using Files = std::map<std::string, std::string>;
 
-void Write(const std::string& path, const std::string& text) {
+void Put(const std::string& path, const std::string& text) {
   fs::create_directories(fs::path(path).parent_path());
   std::ofstream(path) << text;
 }
@@ -115,7 +115,7 @@ class RelayTest : public ::testing::Test {
     launch_.set_log_path(std::string(os::kSiteWork) + "a1/log");
     launch_.mutable_placement()->set_log_path(log_);
     Ship(trial_, launch_.trial_dir(), true);
-    Write(near_.journal(), "");
+    Put(near_.journal(), "");
     fs::create_directories(trial_);
   }
 
@@ -191,12 +191,12 @@ class RelayTest : public ::testing::Test {
 
 TEST_F(RelayTest, ShipmentsArriveAsTheyAreInFewRequestsAndOnlyOnce) {
   const std::string data = dir_ / "data";
-  for (int i = 0; i < 500; ++i) Write(data + "/a/" + std::to_string(i), "x");
-  Write(data + "/a b/\xff", Pattern(1'500'000));
-  Write(data + "/empty", "");
+  for (int i = 0; i < 500; ++i) Put(data + "/a/" + std::to_string(i), "x");
+  Put(data + "/a b/\xff", Pattern(1'500'000));
+  Put(data + "/empty", "");
   fs::create_symlink("a/1", data + "/link");
   chmod((data + "/a/7").c_str(), 0751);
-  Write(trial_ + "/checkpoint", Pattern(900'000));
+  Put(trial_ + "/checkpoint", Pattern(900'000));
   Ship(data, "/kriger.site/cache/data", false);
   Ship(data + "/a/7", "/kriger.site/cache/one/program", false);
   launch_.add_command("cat /kriger.site/cache/data/link");
@@ -219,13 +219,13 @@ TEST_F(RelayTest, ShipmentsArriveAsTheyAreInFewRequestsAndOnlyOnce) {
 }
 
 TEST_F(RelayTest, RestartsOfBothEndsLoseAndDoubleNothing) {
-  Write(log_, "an earlier attempt");
-  Write(trial_ + "/old", "goes");
-  Write(trial_ + "/kept", "stays");
+  Put(log_, "an earlier attempt");
+  Put(trial_ + "/old", "goes");
+  Put(trial_ + "/kept", "stays");
   Arrive();
   const std::string log = Pattern(2'000'000);
-  Write(far_launch_.log_path(), log);
-  Write(far_trial_ + "/model/weights", Pattern(3'000'000));
+  Put(far_launch_.log_path(), log);
+  Put(far_trial_ + "/model/weights", Pattern(3'000'000));
   fs::create_symlink(far_trial_ + "/model/weights", far_trial_ + "/latest");
   fs::remove(far_trial_ + "/old");
   EndJournal(900);
@@ -254,8 +254,8 @@ TEST_F(RelayTest, AWriteOfTheLogThatACrashCutShortIsContinued) {
   mark[16] = 8;
   mark.replace(24, 8, request.log());
   for (const std::string written : {"", "one\nt", "one\ntwo\n", "[other]\n"}) {
-    Write(near_.path() + "/log-marks", mark);
-    Write(log_, written);
+    Put(near_.path() + "/log-marks", mark);
+    Put(log_, written);
     EXPECT_EQ(Ask(request).log_size(), 8);
     EXPECT_EQ(Read(log_),
               (written == "[other]\n" ? written : "") + "one\ntwo\n");
@@ -264,7 +264,7 @@ TEST_F(RelayTest, AWriteOfTheLogThatACrashCutShortIsContinued) {
 
 TEST_F(RelayTest, NothingIsWrittenOutsideTheTrialsFolder) {
   const std::string outside = dir_ / "outside";
-  Write(outside + "/file", "untouched");
+  Put(outside + "/file", "untouched");
   for (const int batch : {0, 1}) {
     fs::remove_all(trial_);
     fs::create_directory(trial_);
@@ -299,8 +299,8 @@ TEST_F(RelayTest, NothingIsWrittenOutsideTheTrialsFolder) {
 }
 
 TEST_F(RelayTest, NothingIsReadOutsideTheTrialsFolder) {
-  Write(dir_ / "outside/file", "secret");
-  Write(trial_ + "/folder/file", "the trial's");
+  Put(dir_ / "outside/file", "secret");
+  Put(trial_ + "/folder/file", "the trial's");
   Depot depot(launch_, near_, nullptr);
   RelayRequest fetch;
   fetch.mutable_wants_files()->set_max_bytes(1);
@@ -315,7 +315,7 @@ TEST_F(RelayTest, NothingIsReadOutsideTheTrialsFolder) {
 }
 
 TEST_F(RelayTest, AFileWaitsForItsWriterAndARemovalForThatFile) {
-  Write(trial_ + "/checkpoint-1", "first");
+  Put(trial_ + "/checkpoint-1", "first");
   Arrive();
   Mirror mirror(far_launch_, far_, /*removes=*/true);
   const std::ofstream always_open(far_trial_ + "/events");
@@ -333,11 +333,11 @@ TEST_F(RelayTest, AFileWaitsForItsWriterAndARemovalForThatFile) {
 }
 
 TEST_F(RelayTest, ALostSiteLeavesTheCheckpointBefore) {
-  Write(trial_ + "/saves/1/weights", "first");
+  Put(trial_ + "/saves/1/weights", "first");
   Arrive();
   Mirror mirror(far_launch_, far_, /*removes=*/true);
-  Write(far_trial_ + "/saves/2/config", "small");
-  Write(far_trial_ + "/saves/2/weights", Pattern(1'000'000));
+  Put(far_trial_ + "/saves/2/config", "small");
+  Put(far_trial_ + "/saves/2/weights", Pattern(1'000'000));
   fs::remove_all(far_trial_ + "/saves/1");
   BeginSending(mirror);
   Depot depot(launch_, near_, nullptr);
@@ -355,7 +355,7 @@ TEST_F(RelayTest, ALostSiteLeavesTheCheckpointBefore) {
 TEST_F(RelayTest, ASlowSaveArrivesAtOnceAndRestlessFilesDoNotHoldItUp) {
   Arrive();
   Mirror mirror(far_launch_, far_, /*removes=*/true);
-  Write(far_trial_ + "/save/config", "small");
+  Put(far_trial_ + "/save/config", "small");
   std::ofstream weights(far_trial_ + "/save/weights");
   for (int i = 0; i < 4; ++i) {
     weights << Pattern(1'100'000) << std::flush;
@@ -366,7 +366,7 @@ TEST_F(RelayTest, ASlowSaveArrivesAtOnceAndRestlessFilesDoNotHoldItUp) {
 
   for (int second = 0; second < 30; ++second) {
     std::ofstream(far_trial_ + "/metrics.csv", std::ios::app) << "row\n";
-    Write(far_trial_ + "/samples/" + std::to_string(second), "");
+    Put(far_trial_ + "/samples/" + std::to_string(second), "");
     Round(mirror);
   }
   EXPECT_EQ(Read(trial_ + "/save/weights").size(), 4'400'000);
@@ -381,9 +381,9 @@ TEST_F(RelayTest, CheckpointsThatOutpaceTheLinkArriveAndAreNeverMixed) {
     std::set<char> arrived;
     for (char version = 'a'; version < 'k'; ++version) {
       const std::string folder = far_trial_ + (is_in_place ? "/save" : "/new");
-      Write(folder + "/optimizer", std::string(600'000 + version, version));
-      Write(folder + "/step", std::string(version, version));
-      Write(folder + "/weights", std::string(500'000 + version, version));
+      Put(folder + "/optimizer", std::string(600'000 + version, version));
+      Put(folder + "/step", std::string(version, version));
+      Put(folder + "/weights", std::string(500'000 + version, version));
       if (!is_in_place) {
         fs::remove_all(far_trial_ + "/save");
         fs::rename(folder, far_trial_ + "/save");
@@ -404,9 +404,9 @@ TEST_F(RelayTest, CheckpointsThatOutpaceTheLinkArriveAndAreNeverMixed) {
 }
 
 TEST_F(RelayTest, ABatchThatACrashLeftHalfInPlaceIsFinished) {
-  Write(trial_ + "/save/step", "new");
-  Write(trial_ + "/save/weights", "old");
-  Write(trial_ + "/.kriger-part-batches/0.whole/save/weights", "new");
+  Put(trial_ + "/save/step", "new");
+  Put(trial_ + "/save/weights", "old");
+  Put(trial_ + "/.kriger-part-batches/0.whole/save/weights", "new");
   Depot(launch_, near_, nullptr).Close();
   EXPECT_EQ(FilesIn(trial_),
             Files({{"save/step", "new"}, {"save/weights", "new"}}));
@@ -432,7 +432,7 @@ TEST_F(RelayTest, ALaterCourierNeitherSendsNorTakesAnOldNote) {
   Arrive();
   ASSERT_OK(near_.WriteNote("replica-0", "own, old"));
   ASSERT_OK(near_.WriteNote("replica-1", "other, old"));
-  Write(far_launch_.log_path(), "a line\n");
+  Put(far_launch_.log_path(), "a line\n");
   link_.breaks_at = link_.requests + 2;
   ASSERT_FALSE(Carry(link_, far_).ok());
   EXPECT_EQ(far_.ReadNotes(), Files({{"replica-1", "other, old"}}));
@@ -452,8 +452,8 @@ TEST_F(RelayTest, AFullDiskOnlyDelays) {
   }
   const absl::Cleanup unmount = [this] { umount2(trial_.c_str(), MNT_DETACH); };
   Arrive();
-  Write(trial_ + "/filler", Pattern(800'000));
-  Write(far_trial_ + "/model", Pattern(700'000));
+  Put(trial_ + "/filler", Pattern(800'000));
+  Put(far_trial_ + "/model", Pattern(700'000));
   EndJournal(1);
   link_.breaks_at = link_.requests + 4;
   EXPECT_FALSE(Carry(link_, far_).ok());

@@ -15,7 +15,7 @@ namespace {
 constexpr int kMaxDepth = 10;
 // For one value, since references multiply.
 constexpr int kMaxReferences = 1000;
-constexpr size_t kMaxBytes = 1 << 20;
+constexpr size_t kMaxExpandedBytes = 1 << 20;
 
 const Node* Lookup(const Node& variables, absl::string_view name) {
   const auto found =
@@ -30,7 +30,7 @@ class Interpolation {
   // Returns false if the references do not end.
   bool Append(absl::string_view rest, int depth) {
     if (depth > kMaxDepth || ++references_ > kMaxReferences ||
-        text_.size() > kMaxBytes) {
+        text_.size() > kMaxExpandedBytes) {
       return false;
     }
     while (!rest.empty()) {
@@ -127,7 +127,7 @@ Value ExpandOciVariables(Value text, const Value& variables) {
   std::string bare;
   std::string braced;
   while (
-      text->text.size() < kMaxBytes &&
+      text->text.size() < kMaxExpandedBytes &&
       RE2::Consume(&rest, *kReference, &before, &reference, &bare, &braced)) {
     const Node* found = variables ? Lookup(*variables, bare + braced) : nullptr;
     text->text += before + (found != nullptr ? found->text : reference);

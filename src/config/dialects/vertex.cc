@@ -22,8 +22,8 @@ namespace {
 using Variables = std::map<std::string, std::string>;
 
 // By a pool's position.
-constexpr std::array<const char*, 4> kRoles = {nullptr, "WORKER",
-                                               "PARAMETER_SERVER", "EVALUATOR"};
+constexpr std::array<const char*, 4> kPoolRoles = {
+    nullptr, "WORKER", "PARAMETER_SERVER", "EVALUATOR"};
 
 // Replaces each $(NAME) that `variables` has. $$(NAME) is the text $(NAME).
 std::string Expand(const std::string& text, const Variables& variables) {
@@ -73,13 +73,13 @@ class JobSpec {
     list.WrapInList();
     std::vector<Pool> pools;
     for (const Node& item : list.children) {
-      if (pools.size() == kRoles.size()) {
+      if (pools.size() == kPoolRoles.size()) {
         diagnostics_.Error(item.at,
                            "there are at most four pools: the primary replica, "
                            "workers, parameter servers and evaluators");
         break;
       }
-      pools.push_back(ReadPool(item, kRoles[pools.size()]));
+      pools.push_back(ReadPool(item, kPoolRoles[pools.size()]));
     }
     if (pools.empty()) return;
     const Pool chief = std::move(pools.front());

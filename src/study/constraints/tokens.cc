@@ -14,7 +14,7 @@
 namespace kriger::constraints {
 namespace {
 
-using Kind = Token::Kind;
+using TokenKind = Token::Kind;
 using validation::Quoted;
 
 // The longer of two that start alike comes first.
@@ -44,7 +44,7 @@ std::optional<Token> LongestName(absl::string_view text,
         (found && found->text.size() >= name.size())) {
       continue;
     }
-    found = {.kind = Kind::kParameter, .text = name, .parameter = index};
+    found = {.kind = TokenKind::kParameter, .text = name, .parameter = index};
   }
   return found;
 }
@@ -60,14 +60,14 @@ absl::StatusOr<Token> TakeQuoted(absl::string_view& text,
   }
   const std::string inner(text.substr(1, end - 1));
   text.remove_prefix(end + 1);
-  if (quote != '`') return Token{.kind = Kind::kText, .text = inner};
+  if (quote != '`') return Token{.kind = TokenKind::kText, .text = inner};
   const std::optional<Token> name = LongestName(inner, parameters);
   if (name && name->text == inner) return *name;
-  return Token{.kind = Kind::kWord, .text = inner};
+  return Token{.kind = TokenKind::kWord, .text = inner};
 }
 
 absl::StatusOr<Token> TakeNumber(absl::string_view& text) {
-  Token token{.kind = Kind::kNumber};
+  Token token{.kind = TokenKind::kNumber};
   const auto [end, error] =
       std::from_chars(text.begin(), text.end(), token.number);
   const char* word_end = std::find_if_not(
@@ -101,11 +101,12 @@ absl::StatusOr<Token> Take(absl::string_view& text,
     const char* end = std::find_if_not(text.begin(), text.end(), [](char c) {
       return IsInWord(c) || c == '.';
     });
-    return take({.kind = Kind::kWord, .text = std::string(text.begin(), end)});
+    return take(
+        {.kind = TokenKind::kWord, .text = std::string(text.begin(), end)});
   }
   for (const absl::string_view sign : kSigns) {
     if (!absl::StartsWith(text, sign)) continue;
-    return take({.kind = Kind::kSign, .text = std::string(sign)});
+    return take({.kind = TokenKind::kSign, .text = std::string(sign)});
   }
   const auto* mistake =
       std::ranges::find(kMistakes, first, &std::pair<char, const char*>::first);

@@ -21,7 +21,7 @@
 namespace kriger::supervisor {
 namespace {
 
-constexpr absl::Duration kTick = absl::Milliseconds(50);
+constexpr absl::Duration kContainerTick = absl::Milliseconds(50);
 constexpr absl::Duration kCourierPatience = absl::Seconds(10);
 // The near end may have a large folder to list, or a slow disk.
 constexpr absl::Duration kAnswerLimit = absl::Minutes(10);
@@ -62,7 +62,7 @@ absl::StatusOr<os::Descriptor> ReplaceCourier(const AttemptFolder& folder) {
     }
     const pid_t holder = LockHolder(file.get()).value_or(0);
     if (holder > 0) kill(holder, SIGKILL);
-    absl::SleepFor(kTick);
+    absl::SleepFor(kContainerTick);
   }
   return file;
 }
@@ -92,7 +92,7 @@ class Init {
     while (!folder_.ReadLaunch().ok()) {
       if (is_told_to_end_) return 128 + SIGTERM;
       if (os::Exists(DoneMark(folder_))) return 1;
-      Wait(kTick);
+      Wait(kContainerTick);
     }
     supervisor_ = fork();
     if (supervisor_ < 0) {
@@ -117,7 +117,7 @@ class Init {
       if (is_told_to_end_ && os::Uptime() - last_seen > kCourierPatience) {
         return;
       }
-      Wait(kTick);
+      Wait(kContainerTick);
     }
   }
 
