@@ -45,7 +45,8 @@ std::optional<double> SecondsOf(const TrialRecord& record) {
   return absl::ToDoubleSeconds(time);
 }
 
-// A STOPPED trial's value is final, or has been forecast.
+}  // namespace
+
 void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
                       Observation& observation) {
   if (HasFinalValue(trial)) observation.outcome = Observation::Outcome::kScored;
@@ -55,8 +56,6 @@ void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
   observation.optimistic_score = std::max(objective.Score(forecast.low()),
                                           objective.Score(forecast.high()));
 }
-
-}  // namespace
 
 void ObserveMetrics(const Criteria& criteria, const MetricMap& metrics,
                     Observation& observation) {

@@ -12,6 +12,10 @@ namespace kriger::tuner {
 // lock.
 search::Observation ObservationOf(const LiveStudy& study, int64_t id);
 
+// A STOPPED trial's value is final, or has been forecast.
+void ObserveEarlyStop(const Objective& objective, const v1::Trial& trial,
+                      search::Observation& observation);
+
 // Sets the scores after the first, and the limited values.
 void ObserveMetrics(const Criteria& criteria, const MetricMap& metrics,
                     search::Observation& observation);

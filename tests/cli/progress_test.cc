@@ -92,7 +92,7 @@ TEST(Summary, SaysWhereTheCommandRan) {
   study.mutable_config()->mutable_job()->set_image("tf:2");
   study.mutable_config()->mutable_job()->mutable_executor()->set_type(
       "kubernetes");
-  EXPECT_THAT(BestTrialText(study),
+  EXPECT_THAT(BestTrialText(study, study.best_trial()),
               HasSubstr("  Command:    train\n"
                         "  Ran:        in a pod, in the image tf:2\n"
                         "              pod a on b\n"));
@@ -240,7 +240,7 @@ TEST(Summary, NamesTheSnapshotInsteadOfAFolderThatIsGone) {
       model_uri: "s3://b/2/model"
     }
   )pb");
-  EXPECT_EQ(BestTrialText(study), R"(Best trial: 2
+  EXPECT_EQ(BestTrialText(study, study.best_trial()), R"(Best trial: 2
   Command:    py
   Code:       /snapshot
   Commit:     abc

@@ -68,7 +68,7 @@ void ExpectGradient(const std::function<double(std::vector<double>)>& function,
 }
 
 // The means and then the variances at some fixed points.
-std::vector<double> Posterior(Model& model) {
+std::vector<double> PosteriorOf(Model& model) {
   constexpr size_t kPoints = 11;
   std::vector<double> both(2 * kPoints);
   model.Predict(MakeData(kPoints).inputs, std::span(both).first(kPoints),
@@ -82,7 +82,7 @@ std::vector<double> Everything(Model& model) {
   model.ComputeLikelihood(likelihood);
   Prediction one;
   model.PredictWithGradient(MakeData(1).inputs, one);
-  std::vector<double> all = Posterior(model);
+  std::vector<double> all = PosteriorOf(model);
   all.insert(all.end(),
              {likelihood.value, likelihood.by_log_variance,
               likelihood.by_log_additive_variance, one.mean, one.variance});

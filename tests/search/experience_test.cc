@@ -122,20 +122,22 @@ std::vector<PastStudy> NoPast(int /*seed*/) { return {}; }
 
 TEST(WarmStartTest, ARelatedStudyOnAnotherScaleHalvesTheTrials) {
   const Function related = BowlAt({0.25, 0.7, 0.3, 0.85, 0.55, 0.25}, 1000);
-  EXPECT_GT(MedianAfter(12,
-                        [&](int seed) {
-                          return std::vector{PastOf(related, 100, seed)};
-                        }),
-            MedianAfter(24, NoPast));
+  EXPECT_GT(
+      MedianAfter(12,
+                  [&](int seed) {
+                    return std::vector<PastStudy>{PastOf(related, 100, seed)};
+                  }),
+      MedianAfter(24, NoPast));
 }
 
 TEST(WarmStartTest, AMisleadingStudyFades) {
   const Function opposite = BowlAt(kTop, -1);
-  EXPECT_GT(MedianAfter(35,
-                        [&](int seed) {
-                          return std::vector{PastOf(opposite, 60, seed)};
-                        }),
-            MedianAfter(28, NoPast));
+  EXPECT_GT(
+      MedianAfter(35,
+                  [&](int seed) {
+                    return std::vector<PastStudy>{PastOf(opposite, 60, seed)};
+                  }),
+      MedianAfter(28, NoPast));
 }
 
 TEST(WarmStartTest, PicksTheRelatedOneOutOfSeveralThoughItLacksAParameter) {
@@ -147,7 +149,8 @@ TEST(WarmStartTest, PicksTheRelatedOneOutOfSeveralThoughItLacksAParameter) {
         },
         80, seed);
     for (Observation& trial : partial) trial.point[5] = NAN;
-    return std::vector{PastOf(BowlAt(Point(6, 0.9)), 40, seed), partial};
+    return std::vector<PastStudy>{PastOf(BowlAt(Point(6, 0.9)), 40, seed),
+                                  partial};
   };
   EXPECT_GT(MedianAfter(15, past), MedianAfter(22, NoPast));
 }

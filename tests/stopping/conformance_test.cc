@@ -1,10 +1,10 @@
 // What every stopping rule must do.
 
 #include <cmath>
-#include <limits>
 #include <random>
 #include <string>
 
+#include "base/numbers.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 #include "study.h"
