@@ -15,7 +15,7 @@
 #include "stopping/stopping_rule.h"
 #include "study/objective.h"
 #include "study/validation.h"
-#include "tuner/early_stopping.h"
+#include "tuner/observations.h"
 
 namespace kriger {
 namespace {
