@@ -40,9 +40,10 @@ SHARED_HEADERS = """
 
 @dataclasses.dataclass(frozen=True)
 class Unit:
-    """One compilation of one source file."""
+    """One compilation: of one source file, or of a batch that includes several."""
 
     file: Path
+    sources: tuple[Path, ...]
     directory: str
     compiler: str
     flags: tuple[str, ...]
@@ -53,10 +54,21 @@ def read_units(build: Path) -> list[Unit]:
     units = []
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["directory"], entry["file"]).resolve()
-        if not file.is_relative_to(build):
+        if sources := sources_of(file, build):
             compiler, *words = shlex.split(entry["command"])
-            units.append(Unit(file, entry["directory"], compiler, parsing_flags(words)))
+            flags = parsing_flags(words)
+            units.append(Unit(file, sources, entry["directory"], compiler, flags))
     return units
+
+
+def sources_of(file: Path, build: Path) -> tuple[Path, ...]:
+    """The checkout's source files in a compilation; see cmake/Batches.cmake."""
+    if not file.is_relative_to(build):
+        return (file,)
+    if file.parent.name != "batches":
+        return ()
+    names = re.findall(r'#include "(.*)"', file.read_text())
+    return tuple((file.parent / name).resolve() for name in names)
 
 
 def parsing_flags(words: list[str]) -> tuple[str, ...]:
@@ -134,6 +146,7 @@ class Checker:
         self._headers = headers
         self._build = build
         self._root = root
+        self._settings = root / ".clang-tidy"
         base = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
         self._cache = Path(base, "kriger", "clang-tidy")
         self._cache.mkdir(parents=True, exist_ok=True)
@@ -147,7 +160,8 @@ class Checker:
         if marker and marker.exists():
             marker.touch()
             return "cached", ""
-        command = [self._program, "--quiet", str(unit.file), "--", *unit.flags]
+        command = [self._program, "--quiet", f"--config-file={self._settings}"]
+        command += [str(unit.file), "--", *unit.flags]
         command += self._headers.flags_for(unit, files or [])
         result = run(command, unit.directory)
         if result.returncode != 0 or result.stdout:
@@ -163,9 +177,7 @@ class Checker:
                     marker.unlink()
 
     def _marker(self, unit: Unit, included: list[Path]) -> Path:
-        folders = [f for f in unit.file.parents if f.is_relative_to(self._root)]
-        settings = filter(Path.exists, (folder / ".clang-tidy" for folder in folders))
-        files = [*included, *settings]
+        files = [*included, self._settings]
         lines = [self._version, digest(Path(__file__)), *unit.flags]
         lines += [f"{file} {digest(file)}" for file in files]
         text = "\n".join(lines).replace(str(self._build), "BUILD")
@@ -183,7 +195,11 @@ def main() -> int:
     build, root = args.build.resolve(), args.root.resolve()
 
     paths = [path.resolve() for path in args.paths] or [root]
-    units = [u for u in read_units(build) if any(map(u.file.is_relative_to, paths))]
+    units = [
+        unit
+        for unit in read_units(build)
+        if any(file.is_relative_to(path) for file in unit.sources for path in paths)
+    ]
     if not units:
         parser.error(f"{build} compiles nothing under {', '.join(map(str, paths))}")
 
@@ -197,7 +213,9 @@ def main() -> int:
         ):
             outcomes.append(outcome)
             if outcome != "cached":
-                name = os.path.relpath(unit.file, root)
+                name = os.path.relpath(unit.sources[0], root)
+                if len(unit.sources) > 1:
+                    name += f" to {unit.sources[-1].name}"
                 print(f"[{len(outcomes)}/{len(units)}] {outcome} {name}")
                 print(findings, end="", flush=True)
     finally:
@@ -205,7 +223,7 @@ def main() -> int:
         scratch.cleanup()
     checker.forget_unused_passes()
     print(
-        f"clang-tidy checked {len(units)} files: {outcomes.count('cached')} "
+        f"clang-tidy checked {len(units)} compilations: {outcomes.count('cached')} "
         f"unchanged, {outcomes.count('FAILED')} with findings"
     )
     return int("FAILED" in outcomes)

@@ -14,7 +14,7 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def make_checkout(root, flags=()):
+def make_checkout(root, flags=(), batched=True):
     """One module, whose header is reached through a link, as in the real build."""
     module, link = root / "src" / "a", root / "build" / "modules" / "a" / "a"
     module.mkdir(parents=True)
@@ -24,6 +24,10 @@ def make_checkout(root, flags=()):
     (module / "a.h").write_text("int Answer();\n#ifdef BAD\nint bad_Name();\n#endif\n")
     (module / "a.cc").write_text('#include "a/a.h"\nint Answer() { return 1; }\n')
     (root / "build" / "generated.cc").write_text("int bad_Name();\n")
+    batch = root / "build" / "batches" / "a0.cc"
+    batch.parent.mkdir()
+    batch.write_text('#include "../../src/a/a.cc"  // NOLINT\n')
+    compiled = batch if batched else module / "a.cc"
     entries = [
         {
             "directory": str(root / "build"),
@@ -32,7 +36,7 @@ def make_checkout(root, flags=()):
                 ["c++", f"-I{link.parent}", *flags, "-o", "a.o", "-c", str(file)]
             ),
         }
-        for file in (module / "a.cc", root / "build" / "generated.cc")
+        for file in (compiled, root / "build" / "generated.cc")
     ]
     (root / "build" / "compile_commands.json").write_text(json.dumps(entries))
     return root
@@ -44,7 +48,7 @@ def tidy(kriger):
         command = ["python", ROOT / "scripts/tidy.py", root / "build", "--root", root]
         env = {"XDG_CACHE_HOME": kriger.folder / "cache"}
         result = kriger.run(command, env=env, check=False)
-        assert "checked 1 files" in result.stdout, result.stderr
+        assert "checked 1 compilations" in result.stdout, result.stderr
         if result.returncode != 0:
             assert "invalid case style" in result.stdout
             return "failed"
@@ -67,8 +71,11 @@ def test_a_pass_is_shared_by_checkouts(tidy, tmp_path):
         (".clang-tidy", "CamelCase", "UPPER_CASE"),
     ],
 )
-def test_any_change_is_checked_and_no_failure_is_kept(tidy, tmp_path, file, old, new):
-    root = make_checkout(tmp_path / "one")
+@pytest.mark.parametrize("batched", [True, False])
+def test_any_change_is_checked_and_no_failure_is_kept(
+    tidy, tmp_path, file, old, new, batched
+):
+    root = make_checkout(tmp_path / "one", batched=batched)
     assert tidy(root) == "passed"
     (root / file).write_text((root / file).read_text().replace(old, new))
     assert [tidy(root), tidy(root)] == ["failed", "failed"]
