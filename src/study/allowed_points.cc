@@ -73,11 +73,12 @@ class Repair {
     return space_.Violation(point);
   }
 
-  // An active parameter of a broken constraint, or -1 if that has none.
-  int ChooseParameter() {
+  // An active parameter of a constraint, or -1 if that has none.
+  int ChooseParameter(bool of_a_broken_one) {
     const std::vector<Constraint>& all = space_.constraints()->all();
     size_t at = dice_.Below(all.size());
-    while (constraints::Violation(all[at].condition, point_) == 0) {
+    while (of_a_broken_one &&
+           constraints::Violation(all[at].condition, point_) == 0) {
       at = (at + 1) % all.size();
     }
     std::vector<int> active = all[at].parameters;
@@ -104,7 +105,10 @@ class Repair {
     const int changes = dice_.Below(4) == 0 ? 2 : 1;
     int index = -1;
     for (int change = 0; change < changes; ++change) {
-      if (index = ChooseParameter(); index < 0) {
+      // A constraint that holds may be what bars the way to mending another.
+      index = dice_.Below(4) == 0 ? ChooseParameter(false) : -1;
+      if (index < 0) index = ChooseParameter(true);
+      if (index < 0) {
         effort_ = 0;
         return;
       }

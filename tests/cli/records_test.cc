@@ -105,8 +105,9 @@ TEST(TrialsCsv, GivesEveryColumnItsOwnName) {
   EXPECT_EQ(
       TrialsCsv(study, {trial}),
       "id,state,objective,step,z,params.step,bad,metrics.z,reason,"
-      "directory,discarded,name,description,sourceCommit,outputUri,modelUri\n"
-      "1,SUCCEEDED,0.5,3,,2,,0.5,,,false,,,,,\n");
+      "directory,discarded,name,description,sourceCommit,outputUri,modelUri,"
+      "violations,confirms\n"
+      "1,SUCCEEDED,0.5,3,,2,,0.5,,,false,,,,,,,\n");
 }
 
 }  // namespace

@@ -173,16 +173,19 @@ TEST(AllowedPointsTest, SmallRegionsAreReachedFromAnywhere) {
     const SearchSpace space = SpaceWith(constraints);
     std::mt19937 random(1);
     std::set<std::string> found;
+    int reached = 0;
     for (int seed = 0; seed < 100; ++seed) {
       std::vector<double> units(space.dimensions());
       for (double& unit : units) unit = random() * 0x1p-32;
       const auto point =
           FindAllowedPoint(space, space.FromUnits(units), seed, 1000);
       if (!point) continue;
+      ++reached;
       EXPECT_TRUE(space.Allows(*point));
       EXPECT_OK(space.Encode(space.Decode(*point)));
       found.insert(ParamsJson(space.Decode(*point)));
     }
+    EXPECT_GE(reached, 90) << constraints.front();
     EXPECT_GE(found.size(), 70) << constraints.front();
   }
 }

@@ -75,7 +75,7 @@ TEST(TableTest, ReadsTheSameResultsHoweverTheyWereSaved) {
            "2,\u22121234.5,,1.5,süß,8,COMPLETE"}) {
     const auto table = Read(text);
     ASSERT_OK(table) << text;
-    EXPECT_THAT(Rows(table), ElementsAre("1e-04 1024 adam true: 0.935",
+    EXPECT_THAT(Rows(table), ElementsAre("0.0001 1024 adam true: 0.935",
                                          "1.5 8 süß: -1234.5"))
         << text;
   }
