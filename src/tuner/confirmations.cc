@@ -25,7 +25,7 @@ struct Group {
   std::vector<double> scores;
 };
 
-void AddRerun(const LiveStudy& study, const v1::Trial& run, Group& group) {
+void CountRerun(const LiveStudy& study, const v1::Trial& run, Group& group) {
   v1::Confirmation& summary = group.summary;
   summary.set_trial_id(run.confirms());
   summary.add_run_ids(run.id());
@@ -64,7 +64,7 @@ std::vector<Group> Groups(const LiveStudy& study) {
     const v1::Trial& run = live.record.trial();
     if (run.origin() == v1::Trial::CONFIRMATION && !run.discarded() &&
         !study.trial(run.confirms()).record.trial().discarded()) {
-      AddRerun(study, run, by_trial[run.confirms()]);
+      CountRerun(study, run, by_trial[run.confirms()]);
     }
   }
   std::vector<Group> groups;

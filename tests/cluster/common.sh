@@ -49,7 +49,7 @@ make_image() {
   for layer in "${@:4}"; do
     [[ -f $layer.sha256 ]] || sha256sum <"$layer" | cut -d ' ' -f 1 >"$layer.sha256"
     digest=$(<"$layer.sha256")
-    ln "$layer" "$parts/$digest.tar"
+    ln -s "$(realpath "$layer")" "$parts/$digest.tar"
     files+=("\"$digest.tar\"")
     digests+=("\"sha256:$digest\"")
   done
@@ -58,6 +58,6 @@ make_image() {
     "$(dpkg --print-architecture)" "$3" "${digests[*]}" >"$parts/config.json"
   printf '[{"Config": "config.json", "RepoTags": ["%s"], "Layers": [%s]}]' \
     "$2" "${files[*]}" >"$parts/manifest.json"
-  (cd "$parts" && tar -c -- *) >"$1"
+  (cd "$parts" && tar -c --dereference -- *) >"$1"
   rm -r "$parts"
 }

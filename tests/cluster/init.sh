@@ -38,6 +38,10 @@ hide_the_machine() {
   mount -t overlay -o "lowerdir=/etc,upperdir=$cluster/etc,workdir=$cluster/etc.work" none /etc
   for path in /proc/sys /proc/sys/net; do mount --bind $path $path; done
   mount -o remount,bind,ro /proc/sys
+  # A rootless engine may mount /proc only if there is one with nothing covered.
+  mkdir -m 700 /run/whole
+  mkdir /run/whole/proc
+  mount -t proc proc /run/whole/proc
   mount --make-rshared /
 }
 

@@ -58,6 +58,8 @@ set_up_apptainer() {
   for name in apptainer fuse-overlayfs mksquashfs squashfuse squashfuse_ll unsquashfs; do
     ln -s "$PWD/apptainer/bin/$name" bin
   done
+  # Apptainer looks for their libraries beside the links.
+  ln -s apptainer/lib lib
   publish_path "$PWD/bin"
   # There is no systemd, and a sandboxed root lacks some capabilities.
   sed -E 's/^(systemd cgroups|root default capabilities) = .*/\1 = no/' \

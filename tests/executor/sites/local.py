@@ -15,5 +15,5 @@ class LocalSite(Site):
         return [folder.name for folder in self.kriger.home.glob("attempts/*")]
 
     def lose(self):
-        (claim,) = self.kriger.home.glob("attempts/*/claim")
-        os.kill(int(os.readlink(claim).split()[0]), signal.SIGKILL)
+        (attempt,) = self.kriger.home.glob("attempts/*")
+        os.kill(int(os.readlink(attempt / "claim").split()[0]), signal.SIGKILL)
