@@ -31,7 +31,7 @@ void test("an axis follows its parameter's scale", () => {
   near(log.at(0.01), 0.5);
   assert.deepEqual(
     log.ticks(5, [0, 1]).map((tick) => tick.text),
-    ["1e-4", "0.001", "0.01", "0.1", "1"],
+    ["1e-4", "1e-3", "1e-2", "0.1", "1"],
   );
   const reverse = parameterAxis({ ...range, scaleType: "UNIT_REVERSE_LOG_SCALE" });
   near(reverse.at(0.9901), 0.5);

@@ -92,7 +92,7 @@ def test_brushing_filters_the_table_and_is_in_the_link(http, page):
     # The upper sixth of a log axis from 1e-6 to 1, and a little more.
     brush(page, "lr", 0.005, 0.18)
     expect_trials(page, [9, 13, 22, 26, 30])
-    brush(page, "x", 0.995, 0.5)
+    brush(page, "x", 0.995, 0.52)
     expect_trials(page, [9, 13])
     http.add_trial({"x": 0.4, "lr": 0.5}, {"loss": 1})
     http.add_trial({"x": 0.9, "lr": 0.5}, {"loss": 1})

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import re
 import socket
 import time
 from urllib.parse import urlencode
@@ -58,6 +59,9 @@ def test_bad_requests_get_errors_in_json(http):
         assert refusal(http.send("/v1/GetStudy", body)) == "INVALID_ARGUMENT"
     too_long = http.send("/v1/GetStudy", Content_Length=str(33 << 20))
     assert refusal(too_long) == "INVALID_ARGUMENT"
+    # Anyone can claim to be a trial, and so must not get to fill the memory.
+    as_trial = {"Authorization": "Bearer attempt-1", "Content_Length": str(2 << 20)}
+    assert refusal(http.send("/v1/ReportMetric", **as_trial)) == "INVALID_ARGUMENT"
 
 
 def test_a_connection_takes_several_requests_and_refuses_what_is_not_http(http):
@@ -101,7 +105,7 @@ def test_the_page_needs_no_token_and_is_compressed(http):
     with http.send("/", method="GET", Authorization=None, Accept_Encoding="gzip") as it:
         page = gzip.decompress(it.read()).decode()
     assert "default-src 'none'" in page
-    assert "Copyright 2010-2021 Mike Bostock" in page
+    assert re.search(r"d3-scale\s+Copyright .* Mike Bostock", page)
     assert http.token not in page
 
 

@@ -28,6 +28,8 @@ namespace {
 using google::protobuf::Message;
 
 constexpr size_t kMaxRequestBytes = 32 << 20;
+// A trial's token is checked only by its call, after the body has been read.
+constexpr size_t kMaxTrialRequestBytes = 1 << 20;
 constexpr size_t kMaxFormBytes = 64 << 10;
 
 // Lets a stream that sleeps see its client go.
@@ -89,8 +91,10 @@ absl::StatusOr<std::string> JsonLine(const Message& message) {
 }
 
 absl::StatusOr<std::unique_ptr<Message>> ReadRequest(
-    const CallTable::Entry& entry, Exchange& exchange) {
-  ASSIGN_OR_RETURN(const std::string body, exchange.ReadBody(kMaxRequestBytes));
+    const CallTable::Entry& entry, const Caller& caller, Exchange& exchange) {
+  const size_t limit =
+      caller.attempt_token ? kMaxTrialRequestBytes : kMaxRequestBytes;
+  ASSIGN_OR_RETURN(const std::string body, exchange.ReadBody(limit));
   std::unique_ptr<Message> request(entry.empty_request->New());
   if (body.empty()) return request;
   const auto status =
@@ -182,7 +186,7 @@ absl::Status AnswerCall(const CallTable& calls, const std::string& name,
     return absl::InvalidArgumentError(
         "a call is a POST, with its request as the JSON body");
   }
-  ASSIGN_OR_RETURN(const auto request, ReadRequest(*entry, exchange));
+  ASSIGN_OR_RETURN(const auto request, ReadRequest(*entry, caller, exchange));
   return entry->method->server_streaming()
              ? AnswerStream(*entry, caller, *request, exchange)
              : AnswerOnce(*entry, caller, *request, exchange);

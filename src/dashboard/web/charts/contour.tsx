@@ -44,8 +44,8 @@ function gridLines(
 function drawDots({ context, color, x, y }: Frame, marks: readonly Mark[]): void {
   for (const mark of [...marks].reverse()) {
     context.beginPath();
-    context.arc(x(mark.x), y(mark.y), mark.ring ? 5.5 : 2.4, 0, 2 * Math.PI);
-    context.fillStyle = mark.ring === "best" ? color("best") : "#fff";
+    context.arc(x(mark.x), y(mark.y), mark.ring ? 5.5 : mark.isWinner ? 3.2 : 2.4, 0, 2 * Math.PI);
+    context.fillStyle = mark.isWinner ? color("best") : "#fff";
     context.strokeStyle = mark.ring ? "#fff" : "#0009";
     context.lineWidth = mark.ring ? 2 : 1;
     context.fill();

@@ -55,10 +55,10 @@ function sceneOf(
   }));
   const ends = placed.flatMap(({ row, line }) => {
     const end = line.findLast(([, up]) => !Number.isNaN(up));
-    const isMarked = kindOf(row) !== "succeeded" || line.length === 1;
-    return end && isMarked
-      ? [{ ...markOf(view, row, ...end), isFaint: false, ring: undefined }]
-      : [];
+    if (!end) return [];
+    const { id, x, y, kind, beyond } = markOf(view, row, ...end);
+    const isMarked = kind !== "succeeded" || line.length === 1 || beyond !== undefined;
+    return isMarked ? [{ id, x, y, kind, beyond }] : [];
   });
   const weight = Math.max(0.28, Math.min(0.7, 8 / lines.length));
   return {
@@ -114,7 +114,11 @@ export function CurvePlot({ view, metric, lines, height, keys }: CurvePlotProps)
           />
         )}
       />
-      {keys && <Legend marks={scene.ends}>{keys}</Legend>}
+      {keys && (
+        <Legend marks={scene.ends} except="succeeded">
+          {keys}
+        </Legend>
+      )}
     </>
   );
 }

@@ -35,22 +35,27 @@ function bestSoFar(rows: readonly Row[], metric: Field): Point[] {
   return last ? [...points, [rows.length, last[1]]] : [];
 }
 
-function sceneOf(view: StudyView, metric: Field): Scene<Mark> & { hasBest: boolean } {
+function sceneOf(
+  view: StudyView,
+  metric: Field,
+): Scene<Mark> & { hasBest: boolean; hasValues: boolean } {
   const x = axisOf(ID, view.rows);
   const ended = results(view);
   const valued = view.rows.filter((row) => hasResult(row) || row.state === "RUNNING");
   const y = axisOf(metric, ended.length > 1 ? ended : valued, view.metricView);
   // A failure has no value, so it sits at the worse edge.
+  const edge = metric.sign === 1 ? 0.015 : 0.985;
   const failures = view.rows
     .filter((row) => row.state === "FAILED" && !row.details.discarded)
-    .map((row) => markOf(view, row, x.at(row.id), metric.sign === 1 ? 0.015 : 0.985));
+    .map((row) => markOf(view, row, x.at(row.id), valued.length ? edge : 0.5));
   const marks = [...marksOf(view, valued, [ID, x], [metric, y]), ...failures];
   const best = bestSoFar(view.rows, metric).map(([id, value]): Point => [x.at(id), y.at(value)]);
   return {
     x,
-    y: valued.length ? y : { ...y, ticks: () => [] },
+    y: valued.length ? y : { ...y, label: "", ticks: () => [] },
     targets: marks,
     hasBest: best.length > 0,
+    hasValues: valued.length > 0,
     draw: (frame) => {
       drawLimits(frame, metric, y, "y");
       drawMarks(frame, marks);
@@ -68,6 +73,7 @@ export function History({ view, metric }: { view: StudyView; metric: Field }): J
           <Plot
             label={`${metric.label} by trial`}
             scene={scene}
+            height={scene.hasValues ? undefined : 90}
             describe={({ id }) => <TrialTip view={view} id={id} fields={[metric]} />}
           />
           <Legend marks={scene.targets}>

@@ -1,7 +1,8 @@
 import type { JSX } from "preact";
-import type { Explanation } from "../api/types";
-import { formatPercent } from "../model/format";
-import { valueSetText } from "../model/study";
+import type { Explanation, ParameterSpec, ValueSet } from "../api/types";
+import type { Field } from "../model/fields";
+import { ABSENT, formatPercent } from "../model/format";
+import { conditionText, levelsOf, valueSetText } from "../model/study";
 import type { Loaded } from "../state/loading";
 import { Card, Missing } from "../ui/layout";
 
@@ -9,16 +10,26 @@ function percent(share: number): string {
   return `${100 * Math.max(0, Math.min(share, 1))}%`;
 }
 
+function GoodValues({ good, spec }: { good?: ValueSet; spec?: ParameterSpec }): JSX.Element {
+  if (!good) return <span class="muted">{ABSENT}</span>;
+  const isAny = good.values && spec && good.values.length === levelsOf(spec)?.length;
+  return (
+    <>
+      {isAny ? <span class="muted">any</span> : valueSetText(good)}{" "}
+      {spec?.when && <span class="muted">{conditionText(spec)} </span>}
+    </>
+  );
+}
+
 export function Importance({
   explanation: { data, error },
+  parameters,
 }: {
+  parameters: readonly Field[];
   explanation: Loaded<Explanation>;
 }): JSX.Element {
   return (
-    <Card
-      title="Importance"
-      hint="The share of the metric's variance in which each parameter has a part."
-    >
+    <Card title="Importance" hint="How much of the metric's variance each parameter has a part in.">
       {data?.parameters ? (
         <>
           <table class="importance">
@@ -54,9 +65,12 @@ export function Importance({
                         />
                       </div>
                     </td>
-                    <td class="number">{formatPercent(total)}</td>
+                    <td class="number">{total < 0.005 ? "<1%" : formatPercent(total)}</td>
                     <td>
-                      {finding.good ? valueSetText(finding.good) : <span class="muted">–</span>}
+                      <GoodValues
+                        good={finding.good}
+                        spec={parameters.find((field) => field.label === finding.parameter)?.spec}
+                      />
                       {finding.pressedBound && (
                         <span class="tag warning">
                           at its {finding.pressedBound.toLowerCase()} bound
@@ -78,7 +92,7 @@ export function Importance({
               With others
             </span>
             <span>
-              <i class="line-key picked" />
+              <i class="line-key thin" />
               90% interval
             </span>
           </div>

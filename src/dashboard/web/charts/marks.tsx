@@ -51,12 +51,16 @@ export interface Mark {
   beyond?: number;
   /** A filter leaves it out. */
   isFaint?: boolean;
+  /** It is the best, or in the Pareto set. */
+  isWinner?: boolean;
+  /** The colour of a ring around it: the only winner has one, and so has a selected trial. */
   ring?: "best" | "text";
 }
 
 export function markOf(view: StudyView, row: Row, x: number, y: number): Mark {
   const [right, up] = [Number(x > 1) - Number(x < 0), Number(y > 1) - Number(y < 0)];
-  const ring = view.winners.has(row.id) ? "best" : undefined;
+  const isWinner = view.winners.has(row.id);
+  const ring = isWinner && view.winners.size === 1 ? "best" : undefined;
   return {
     id: row.id,
     x: pin(x),
@@ -64,6 +68,7 @@ export function markOf(view: StudyView, row: Row, x: number, y: number): Mark {
     kind: kindOf(row),
     beyond: right || up ? Math.atan2(right, up) : undefined,
     isFaint: !view.isShown(row),
+    isWinner,
     ring: view.picked.includes(row.id) ? "text" : ring,
   };
 }
@@ -89,6 +94,10 @@ export function results(view: StudyView): Row[] {
   return view.rows.filter(hasResult);
 }
 
+function standsOut({ isWinner, ring }: Mark): boolean {
+  return Boolean(ring ?? isWinner);
+}
+
 export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void {
   const { context, color } = frame;
   const crowding = Math.min(1, Math.max(0.42, (150 / marks.length) ** 0.22));
@@ -96,12 +105,12 @@ export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void 
   const draw = (mark: Mark): void => {
     const look =
       SHAPES[mark.beyond === undefined || mark.kind === "failed" ? mark.kind : "outlier"];
-    const scale = size * (mark.ring ? 1 : crowding);
-    const paint = color(mark.isFaint ? "faint" : mark.ring === "best" ? "best" : mark.kind);
+    const scale = size * (standsOut(mark) ? 1 : crowding);
+    const paint = color(mark.isFaint ? "faint" : mark.isWinner ? "best" : mark.kind);
     context.setTransform(base);
     context.transform(scale, 0, 0, scale, frame.x(mark.x), frame.y(mark.y));
     if (mark.beyond) context.rotate(mark.beyond);
-    context.globalAlpha = mark.isFaint ? 0.35 : mark.ring ? 1 : 0.25 + 0.6 * crowding;
+    context.globalAlpha = mark.isFaint ? 0.45 : standsOut(mark) ? 1 : 0.25 + 0.6 * crowding;
     context.fillStyle = context.strokeStyle = paint;
     context.lineWidth = 1.5;
     const path = PATHS.get(look) ?? new Path2D();
@@ -114,8 +123,8 @@ export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void 
     context.stroke();
   };
   for (const mark of marks) if (mark.isFaint) draw(mark);
-  for (const mark of marks) if (!mark.isFaint && !mark.ring) draw(mark);
-  for (const mark of marks) if (!mark.isFaint && mark.ring) draw(mark);
+  for (const mark of marks) if (!mark.isFaint && !standsOut(mark)) draw(mark);
+  for (const mark of marks) if (!mark.isFaint && standsOut(mark)) draw(mark);
   context.setTransform(base);
   context.globalAlpha = 1;
 }
@@ -130,11 +139,17 @@ export function drawLimits(frame: Frame, field: Field, axis: Axis, direction: "x
   }
 }
 
-export function Swatch({ kind }: { kind: Kind | "outlier" }): JSX.Element {
+export function Swatch({
+  kind,
+  tone = kind,
+}: {
+  kind: Kind | "outlier";
+  tone?: string;
+}): JSX.Element {
   const { path, isHollow } = SHAPES[kind];
   return (
     <svg
-      class={`swatch ${kind} ${isHollow ? "hollow" : ""}`}
+      class={`swatch ${tone} ${isHollow ? "hollow" : ""}`}
       viewBox="-6 -6 12 12"
       aria-hidden="true"
     >
@@ -161,9 +176,12 @@ export function LineKey({
 /** Explains the marks that are there, after any `children`. */
 export function Legend({
   marks,
+  except,
   children,
 }: {
-  marks: readonly Pick<Mark, "kind" | "beyond">[];
+  marks: readonly Mark[];
+  /** The kind that `children` explain. */
+  except?: Kind;
   children?: ComponentChildren;
 }): JSX.Element {
   const kinds = new Set(marks.map((mark) => mark.kind));
@@ -173,7 +191,13 @@ export function Legend({
   return (
     <div class="legend">
       {children}
-      {KINDS.filter((kind) => kinds.has(kind)).map((kind) => (
+      {marks.some((mark) => mark.isWinner && !mark.ring) && (
+        <span>
+          <Swatch kind="succeeded" tone="best" />
+          Pareto set
+        </span>
+      )}
+      {KINDS.filter((kind) => kinds.has(kind) && kind !== except).map((kind) => (
         <span key={kind}>
           <Swatch kind={kind} />
           {kind === "stopped" ? "Stopped early" : formatEnum(kind.toUpperCase())}

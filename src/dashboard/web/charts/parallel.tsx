@@ -6,10 +6,10 @@ import { type Axis, axisOf } from "../model/axis";
 import { type Field, sortRows } from "../model/fields";
 import { type Brushes, filterRows, withBrush } from "../model/filter";
 import { formatCount } from "../model/format";
-import { hasResult, type Row, sampleRows } from "../model/rows";
+import { hasResult, type Row, sampleRows, scatterOf } from "../model/rows";
 import { openTrial, useOption } from "../state/route";
 import { setBrushes, type StudyView } from "../state/study_view";
-import { Card, Empty } from "../ui/layout";
+import { Card } from "../ui/layout";
 import { useInView, useWidth } from "../ui/observers";
 import { FilterDialog } from "../views/filters";
 import { drawLine, pathThrough, type Point, resetCanvas } from "./canvas";
@@ -37,7 +37,7 @@ function dimensionsOf(view: StudyView, rows: readonly Row[]): Dimension[] {
   const outcomes = metrics.filter((field) => field.role !== "metric" && field !== view.metric);
   const ended = rows.filter(hasResult);
   return (
-    [...parameters, ...outcomes, ...(view.metric ? [view.metric] : [])]
+    [...parameters, ...(ended.length && view.metric ? [...outcomes, view.metric] : [])]
       .map((field) => ({
         field,
         axis: axisOf(field, field.role === "parameter" ? rows : ended, view.metricView),
@@ -50,7 +50,9 @@ function dimensionsOf(view: StudyView, rows: readonly Row[]): Dimension[] {
 
 function lineOf(row: Row, dimensions: readonly Dimension[]): Point[] {
   return dimensions.map(({ field, axis }, i) => {
-    const position = axis.at(field.get(row));
+    // The lines of one category fan out a little, which shows how many there are.
+    const fan = axis.levels ? Math.min(0.05, 0.25 / axis.levels.length) : 0;
+    const position = axis.at(field.get(row)) + fan * (scatterOf(row.id) - 0.5);
     return [i, Number.isNaN(position) ? NO_VALUE : Math.max(0, Math.min(position, 1))];
   });
 }
@@ -229,7 +231,7 @@ function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.E
   );
 }
 
-export function Parallel({ view }: { view: StudyView }): JSX.Element {
+export function Parallel({ view }: { view: StudyView }): JSX.Element | null {
   const rows = useMemo(
     () =>
       view.ranked.filter(
@@ -237,12 +239,13 @@ export function Parallel({ view }: { view: StudyView }): JSX.Element {
       ),
     [view.ranked],
   );
+  if (!rows.length) return null;
   return (
     <Card
       title="Parallel coordinates"
       hint="Drag along an axis, or click its name, to filter the table and the charts."
     >
-      {rows.length ? <Chart view={view} rows={rows} /> : <Empty>No trial has ended yet.</Empty>}
+      <Chart view={view} rows={rows} />
     </Card>
   );
 }

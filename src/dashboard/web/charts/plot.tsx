@@ -1,6 +1,6 @@
 // Two axes around a canvas, with zoom, and with tooltips by mouse and keyboard.
 
-import { least, max } from "d3-array";
+import { least, max, min, pairs } from "d3-array";
 import { axisBottom, axisLeft } from "d3-axis";
 import { brush, type D3BrushEvent } from "d3-brush";
 import { type ScaleLinear, scaleLinear } from "d3-scale";
@@ -84,6 +84,13 @@ interface Box extends Record<"top" | "right" | "bottom" | "left", number> {
   yTicks: Tick[];
 }
 
+/** Every nth tick, for the least n that leaves room between the labels. `length` is the axis's, in pixels. */
+function thinned(ticks: Tick[], length: number): Tick[] {
+  const room = LETTER_WIDTH * ((max(ticks, (tick) => tick.text.length) ?? 0) + 3);
+  const gap = min(pairs(ticks), ([a, b]) => Math.abs(b.at - a.at) * length) ?? room;
+  return ticks.filter((_, i) => i % Math.ceil(room / gap) === 0);
+}
+
 function layOut({ x, y }: Scene<Target>, width: number, height: number, zoom?: Zoom): Box {
   const [xView, yView] = [zoomed(x, zoom?.x), zoomed(y, zoom?.y)];
   const [top, right, bottom] = [8, width - 12, height - (x.label ? 44 : 26)];
@@ -91,7 +98,7 @@ function layOut({ x, y }: Scene<Target>, width: number, height: number, zoom?: Z
     .ticks(Math.max(3, Math.round((bottom - top) / 50)), yView)
     .map((tick) => ({ ...tick, text: y.levels ? shorten(tick.text, 12) : tick.text }));
   const left = (y.label ? 32 : 12) + LETTER_WIDTH * (max(yTicks, (tick) => tick.text.length) ?? 0);
-  const xTicks = x.ticks(Math.max(2, Math.round((right - left) / 90)), xView);
+  const xTicks = x.ticks(Math.max(3, Math.round((right - left) / 75)), xView);
   const letters = Math.floor((right - left) / xTicks.length / LETTER_WIDTH) - 1;
   return {
     top,
@@ -101,7 +108,7 @@ function layOut({ x, y }: Scene<Target>, width: number, height: number, zoom?: Z
     yTicks,
     xTicks: x.levels
       ? xTicks.map((tick) => ({ ...tick, text: shorten(tick.text, letters) }))
-      : xTicks,
+      : thinned(xTicks, (right - left) / (xView[1] - xView[0])),
     x: scaleLinear(xView, [left, right]),
     y: scaleLinear(yView, [bottom, top]),
   };

@@ -78,7 +78,7 @@ export function Scatter({ view, metric }: { view: StudyView; metric: Field }): J
       title={isFront ? "Pareto front" : "Scatter"}
       hint={
         isFront
-          ? "No trial beats a ringed one in every objective."
+          ? "No trial beats one of the Pareto set in every objective."
           : "Any two columns against each other."
       }
       tools={tools}
@@ -91,7 +91,6 @@ export function Scatter({ view, metric }: { view: StudyView; metric: Field }): J
             describe={({ id }) => <TrialTip view={view} id={id} fields={[up, across]} />}
           />
           <Legend marks={scene.targets}>
-            {across.sign && up.sign && <LineKey tone="best">Pareto front</LineKey>}
             {Boolean(across.limits?.length) || up.limits?.length ? (
               <LineKey tone="limit">Limit</LineKey>
             ) : null}

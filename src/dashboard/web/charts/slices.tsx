@@ -14,7 +14,7 @@ import { Check } from "../ui/controls";
 import { Card, Facts, Missing } from "../ui/layout";
 import { useInView } from "../ui/observers";
 import { drawLine, type Frame, pin, type Point } from "./canvas";
-import { drawMarks, LineKey, marksOf } from "./marks";
+import { drawMarks, LineKey, type Mark, marksOf, results, Swatch } from "./marks";
 import { Plot, type Scene, type Target } from "./plot";
 import { TrialTip } from "./tooltip";
 
@@ -59,6 +59,8 @@ interface SlicePlotProps {
   field: Field;
   slice: Slice;
   y: Axis;
+  /** The trial that it goes through. */
+  anchor: number;
   showsTrials: boolean;
 }
 
@@ -68,6 +70,7 @@ function sceneOf({
   field,
   slice,
   y,
+  anchor,
   showsTrials,
 }: SlicePlotProps): Scene<Prediction | Target> {
   const x = axisOf(field, view.rows);
@@ -85,12 +88,12 @@ function sceneOf({
       };
     })
     .filter((each) => !Number.isNaN(each.x + each.y));
-  const rows = view.shown.filter(
-    (row) => hasResult(row) && (showsTrials || view.winners.has(row.id)),
-  );
+  const rows = view.shown.filter((row) => hasResult(row) && (showsTrials || row.id === anchor));
   const marks = marksOf(view, sampleRows(rows, MOST_MARKS), [field, x], [metric, y])
     .filter((mark) => mark.beyond === undefined)
-    .map((mark) => ({ ...mark, isFaint: !mark.ring }));
+    .map((mark): Mark =>
+      mark.id === anchor ? { ...mark, ring: "best" } : { ...mark, isFaint: !mark.ring },
+    );
   return {
     x,
     y,
@@ -102,10 +105,18 @@ function sceneOf({
   };
 }
 
-function SlicePlot({ view, metric, field, slice, y, showsTrials }: SlicePlotProps): JSX.Element {
+function SlicePlot({
+  view,
+  metric,
+  field,
+  slice,
+  y,
+  anchor,
+  showsTrials,
+}: SlicePlotProps): JSX.Element {
   const scene = useMemo(
-    () => sceneOf({ view, metric, field, slice, y, showsTrials }),
-    [view, metric, field, slice, y, showsTrials],
+    () => sceneOf({ view, metric, field, slice, y, anchor, showsTrials }),
+    [view, metric, field, slice, y, anchor, showsTrials],
   );
   return (
     <Plot
@@ -149,15 +160,26 @@ export function Slices({
     const values = slices
       .flatMap((slice) => [...(slice.median ?? []), ...(slice.low ?? []), ...(slice.high ?? [])])
       .map(Number);
-    const best = view.rows
-      .filter((row) => view.winners.has(row.id))
-      .map((row) => Number(metric.get(row)));
-    return { ...metricAxis(metric, [...values, ...best], view.metricView), label: "" };
+    // A prediction may run far beyond every result, as it does towards a diverged trial.
+    const seen = axisOf(metric, results(view), view.metricView);
+    const isNear = (value: number): boolean =>
+      Boolean(view.metricView.withOutliers) || Math.abs(seen.at(value) - 0.5) < 0.75;
+    const anchor = view.rows[Number(data?.trialId) - 1];
+    const kept = [...values.filter(isNear), Number(anchor && metric.get(anchor))];
+    const scale = seen.isLog ? "log" : "linear";
+    return { ...metricAxis(metric, kept, { scale, withOutliers: true }), label: "" };
   }, [data, metric, view]);
   const plots = order.flatMap((field) => {
     const slice = data?.slices?.find((each) => each.parameter === field.label);
     return slice
-      ? [<SlicePlot key={field.key} {...{ view, metric, field, slice, y }} showsTrials={!hidden} />]
+      ? [
+          <SlicePlot
+            key={field.key}
+            {...{ view, metric, field, slice, y }}
+            anchor={Number(data?.trialId)}
+            showsTrials={!hidden}
+          />,
+        ]
       : [];
   });
   return (
@@ -182,6 +204,12 @@ export function Slices({
               <i class="bar-key band" />
               90% interval
             </span>
+            {!hidden && (
+              <span>
+                <Swatch kind="succeeded" tone="discarded" />
+                Trials, whose other parameters differ
+              </span>
+            )}
           </div>
         </>
       ) : (

@@ -82,6 +82,11 @@ export function Timeline({ view }: { view: StudyView }): JSX.Element {
   // eslint-disable-next-line react-hooks/exhaustive-deps -- running trials grow with the clock
   const scene = useMemo(() => sceneOf(view, now()), [view, tick]);
   const kinds = new Set(scene.targets.map((bar) => bar.kind));
+  const names: Record<string, string> = {
+    best: view.fields.objectives.length > 1 ? "Pareto set" : "Best",
+    cancelled: "Interrupted",
+    stopped: "Stopped early",
+  };
   return (
     <Card title="Timeline" hint="When each trial ran, and how many at once.">
       <Plot
@@ -104,11 +109,7 @@ export function Timeline({ view }: { view: StudyView }): JSX.Element {
           (kind) => (
             <span key={kind}>
               <i class={`bar-key ${kind}`} />
-              {kind === "cancelled"
-                ? "Interrupted"
-                : kind === "stopped"
-                  ? "Stopped early"
-                  : formatEnum(kind.toUpperCase())}
+              {names[kind] ?? formatEnum(kind.toUpperCase())}
             </span>
           ),
         )}

@@ -59,8 +59,16 @@ export function roundValueAt(
 }
 
 export function numericAxis(label: string, [low, high]: Range, options: NumericOptions = {}): Axis {
-  const { padding = 0.04, whole = false, format = (value) => formatNumber(value, 10) } = options;
+  const { padding = 0.04, whole = false } = options;
   const scale = low > 0 ? (options.scale ?? "linear") : "linear";
+  // 1e-4 is followed by 1e-3, not by 0.001.
+  const hasExponents = scale === "log" && low < 1e-3;
+  const format =
+    options.format ??
+    ((value: number) =>
+      hasExponents && value < 0.1
+        ? Number(value.toPrecision(10)).toExponential()
+        : formatNumber(value, 10));
   if (high - low <= Math.abs(high) * 1e-12) {
     const room = whole ? 1 : Math.abs(low) / 10 || 1;
     return numericAxis(label, [low - room, high + room], { ...options, scale: "linear" });
@@ -150,6 +158,9 @@ export interface MetricView {
   withOutliers?: boolean;
 }
 
+/** Curves start from much the same value, so one that goes this many times farther has diverged. */
+const FAR_CURVE = 2.5;
+
 /** `extremes` are the worst values of whole curves, among which outliers are sought too. */
 export function metricAxis(
   field: Field,
@@ -174,10 +185,11 @@ export function metricAxis(
         field.sign,
       ) ?? [];
     span = [unwarp(from), unwarp(to)];
-    if (extremes.length > 2) {
+    if (extremes.length > 2 && field.sign) {
       const best = field.sign === 1 ? to : from;
       const [, worst = Infinity] =
-        robustRange([0, ...extremes.map((value) => Math.abs(warp(value) - best))], -1) ?? [];
+        robustRange([0, ...extremes.map((value) => Math.abs(warp(value) - best))], -1, FAR_CURVE) ??
+        [];
       span = [unwarp(Math.max(from, best - worst)), unwarp(Math.min(to, best + worst))];
     }
   }

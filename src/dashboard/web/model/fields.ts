@@ -1,7 +1,7 @@
 // What can be a column of the table or an axis of a chart.
 
 import type { ParameterSpec, Study } from "../api/types";
-import { formatDuration, formatValue } from "./format";
+import { columnFormat, formatDuration, formatValue } from "./format";
 import { durationOf, kindOf, type Row, standingOf } from "./rows";
 import { objectivesOf, parametersOf } from "./study";
 import type { Value } from "./values";
@@ -121,6 +121,21 @@ export function fieldsOf(study: Study, rows: readonly Row[], now: () => number):
     objectives: metrics.filter((field) => field.sign),
     metrics,
     parameters,
+  };
+}
+
+/** The field as a column of these rows shows it. */
+export function alignedIn(field: Field, rows: readonly Row[]): Field {
+  if (field.role === "trial" || (field.role === "parameter" && field.spec?.type !== "DOUBLE"))
+    return field;
+  const format = columnFormat(
+    rows.map((row) => Number(field.get(row))),
+    field.sign ? 5 : 4,
+    field.spec?.scaleType === "UNIT_LOG_SCALE",
+  );
+  return {
+    ...field,
+    format: (value) => (typeof value === "number" ? format(value) : field.format(value)),
   };
 }
 

@@ -1,5 +1,6 @@
 // Numbers, times and bytes as people read them.
 
+import { median, range } from "d3-array";
 import { format } from "d3-format";
 
 export const ABSENT = "–";
@@ -18,6 +19,35 @@ export function formatNumber(value: number, digits = 4): string {
 export function formatValue(value: number | string | undefined, digits = 4): string {
   if (value === undefined) return ABSENT;
   return typeof value === "number" ? formatNumber(value, digits) : value || '""';
+}
+
+/**
+ * Writes these numbers, and those like them, with as many decimals each, so that
+ * their points line up in a column. With `isLog` they span powers of ten.
+ */
+export function columnFormat(
+  values: readonly number[],
+  digits: number,
+  isLog = false,
+): (value: number) => string {
+  const finite = values.filter(Number.isFinite);
+  const typical = median(finite, (value) => Math.abs(value) || undefined) ?? 1;
+  if (typical < (isLog ? 0.1 : 1e-3)) {
+    return (value) =>
+      value && Number.isFinite(value)
+        ? value.toExponential(digits - 2).replace("e+", "e")
+        : formatNumber(value);
+  }
+  const most = Math.max(0, digits - 1 - Math.floor(Math.log10(typical)));
+  const isEnough = (count: number): boolean =>
+    finite.every((value) => Number(value.toFixed(count)) === Number(value.toFixed(most)));
+  const decimals = range(most).find(isEnough) ?? most;
+  return (value) => {
+    const size = Math.abs(value);
+    // A value far from the rest would be a row of digits, or of zeros.
+    const fits = size < 1e6 && (size === 0 || size >= 10 ** (1 - most));
+    return fits ? value.toFixed(decimals) : formatNumber(value, digits);
+  };
 }
 
 export const formatCount = format(",d");
@@ -71,6 +101,12 @@ export function sentence(text: string): string {
     /^(a|an|all|at|its?|no|not|only|the|there|this|too|trials?|study|every|cannot|exited|stopped|timed|waiting) /;
   const capital = opener.test(text) ? text.charAt(0).toUpperCase() + text.slice(1) : text;
   return /[\w)%]$/.test(capital) && !capital.includes("\n") ? `${capital}.` : capital;
+}
+
+/** A message that ends in advice, such as "Widen it with: kriger update ...", apart from its command. */
+export function splitCommand(message: string): [text: string, command?: string] {
+  const [, text = message, command] = /^(.*? with:) (kriger .+)$/s.exec(message) ?? [];
+  return [text, command];
 }
 
 export function shorten(text: string, length: number): string {

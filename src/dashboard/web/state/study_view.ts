@@ -6,7 +6,7 @@ import type { Method, RequestOf, ResponseOf, Study } from "../api/types";
 import type { MetricView } from "../model/axis";
 import { type Field, type Fields, fieldsOf, findField, rankRows } from "../model/fields";
 import { type Brushes, brushesText, filterRows, parseBrushes } from "../model/filter";
-import { hasEnded, mergeRows, type Row, rowsOf } from "../model/rows";
+import { hasEnded, hasResult, mergeRows, type Row, rowsOf } from "../model/rows";
 import { type Loaded, useCall, useLoaded, useTick } from "./loading";
 import { setOptions, useOption } from "./route";
 
@@ -128,11 +128,14 @@ export function setPicked(ids: readonly number[]): void {
   setOptions({ pick: [...new Set(ids)].join(",") });
 }
 
+export function hasResults({ rows }: StudyView): boolean {
+  return rows.some(hasResult);
+}
+
 /** Whether the model has anything to work with. */
-export function hasModel({ fields, metric }: StudyView): boolean {
-  return Boolean(
-    metric && fields.objectives.length && fields.parameters.some((field) => field.spec),
-  );
+export function hasModel(view: StudyView): boolean {
+  const { objectives, parameters } = view.fields;
+  return objectives.length > 0 && parameters.some((field) => field.spec) && hasResults(view);
 }
 
 /**

@@ -77,10 +77,13 @@ export function CopyButton({
 /** Text to paste. */
 export function Snippet({ text, what }: { text: string; what: string }): JSX.Element {
   return (
-    <div class="snippet">
-      <code>{text}</code>
+    <span class="snippet">
+      {/* Each word is a box, or a line could end within a flag's dashes. */}
+      <code>
+        {text.split(/( +)/).map((part, i) => (i % 2 ? part : <span key={i}>{part}</span>))}
+      </code>
       <CopyButton label={`Copy ${what}`} compact tone="quiet" text={() => text} />
-    </div>
+    </span>
   );
 }
 

@@ -38,7 +38,10 @@ export function Dialog({
       class={shape}
       aria-label={title}
       tabIndex={-1}
-      onClose={onClose}
+      onClose={() => {
+        // The event also follows its removal, when another dialog may have taken its place.
+        if (ref.current) onClose();
+      }}
       onMouseDown={(event) => {
         if (event.target === ref.current) onClose();
       }}

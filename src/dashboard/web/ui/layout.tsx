@@ -1,6 +1,7 @@
 import type { ComponentChildren, JSX, Ref } from "preact";
 import type { CallError } from "../api/errors";
-import { formatEnum, sentence } from "../model/format";
+import { formatEnum, sentence, splitCommand } from "../model/format";
+import { Snippet } from "./controls";
 
 interface CardProps {
   title: string;
@@ -54,11 +55,13 @@ export function Badge({ state }: { state: string }): JSX.Element {
 
 /** A sentence of the server's, in which backquotes mark commands. */
 export function Prose({ text }: { text: string }): JSX.Element {
+  const [words, command] = splitCommand(text);
   return (
     <>
-      {sentence(text)
+      {sentence(words)
         .split(/`([^`]+)`/)
         .map((part, i) => (i % 2 ? <code key={i}>{part}</code> : part))}
+      {command && <Snippet text={command} what="this command" />}
     </>
   );
 }

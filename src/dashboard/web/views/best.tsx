@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Estimate, Trial } from "../api/types";
-import { countOf, formatNumber } from "../model/format";
+import { countOf, formatNumber, splitCommand } from "../model/format";
 import { isActive, rangeText } from "../model/study";
 import { useCall } from "../state/loading";
 import { trialHref } from "../state/route";
-import type { StudyView } from "../state/study_view";
+import { hasResults, type StudyView } from "../state/study_view";
 import { Select } from "../ui/controls";
-import { Card, Empty, Facts, Note, Prose } from "../ui/layout";
+import { Card, Facts, Note, Prose } from "../ui/layout";
+import { Failures } from "./failures";
 import { Command, parameterFacts } from "./trial_facts";
 
 function estimateText({ value = 0, low, high }: Estimate): string {
@@ -37,7 +38,13 @@ function Doubts({
   );
 }
 
-export function Best({ view }: { view: StudyView }): JSX.Element {
+export function Best({
+  view,
+  findings = [],
+}: {
+  view: StudyView;
+  findings?: readonly string[];
+}): JSX.Element {
   const { study, fields } = view;
   const { data } = useCall(
     "ListBestTrials",
@@ -53,23 +60,22 @@ export function Best({ view }: { view: StudyView }): JSX.Element {
     listed.find((each) => each.id === study.bestTrial?.id) ??
     study.bestTrial;
   const row = view.rows[Number(trial?.id) - 1];
-  const notes = data?.notes?.map((note) => (
-    <p key={note}>
-      <Prose text={note} />
-    </p>
-  ));
+  // The findings say it too.
+  const advice = new Set(findings.map((finding) => splitCommand(finding)[1]));
+  const notes = (data?.notes ?? [])
+    .filter((note) => !advice.has(splitCommand(note)[1] ?? note))
+    .map((note) => (
+      <p key={note}>
+        <Prose text={note} />
+      </p>
+    ));
   if (!trial || !row) {
     return (
       <Card title="Best trial">
-        <Empty>
-          {data?.notes
-            ? data.notes.map((note) => (
-                <span key={note}>
-                  <Prose text={note} />{" "}
-                </span>
-              ))
-            : `No trial has a result${isActive(study) ? " yet" : ""}.`}
-        </Empty>
+        <div class="muted">
+          {notes.length ? notes : `No trial has a result${isActive(study) ? " yet" : ""}.`}
+        </div>
+        {!hasResults(view) && <Failures rows={view.rows} />}
       </Card>
     );
   }
@@ -108,7 +114,7 @@ export function Best({ view }: { view: StudyView }): JSX.Element {
       {trial.earlyStop?.outcome === "HOPELESS" && (
         <Note tone="warning">It was stopped early, and no trial has trained to its end.</Note>
       )}
-      {notes && <Note>{notes}</Note>}
+      {notes.length > 0 && <Note>{notes}</Note>}
       <Command study={study} trial={trial} />
     </Card>
   );

@@ -2,7 +2,7 @@ import { greatest } from "d3-array";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { SERIES } from "../charts/palette";
-import { type Field, ID, STATE } from "../model/fields";
+import { alignedIn, type Field, ID, STATE } from "../model/fields";
 import { countOf } from "../model/format";
 import { hasResult, kindOf, noteOf, type Row } from "../model/rows";
 import { useCall } from "../state/loading";
@@ -106,7 +106,7 @@ export function Comparison({
                 ))}
               </tr>
               {fields.map((field) => (
-                <FieldRow key={field.key} field={field} rows={rows} />
+                <FieldRow key={field.key} field={alignedIn(field, rows)} rows={rows} />
               ))}
             </tbody>
           </table>

@@ -5,12 +5,25 @@ import { progressOf } from "../model/study";
 
 const PARTS = ["succeeded", "stopped", "failed", "cancelled", "running", "queued"] as const;
 
-export function countsText(study: Study): string {
+function countsText(study: Study): string {
   const counts = study.counts ?? {};
   return (
     PARTS.flatMap((part) => (counts[part] ? `${formatCount(counts[part])} ${part}` : [])).join(
       ", ",
     ) || "no trials"
+  );
+}
+
+/** The legend of the progress bar. */
+export function Counts({ study: { counts = {} } }: { study: Study }): JSX.Element {
+  return (
+    <>
+      {PARTS.filter((part) => counts[part]).map((part) => (
+        <span key={part} class={`count ${part}`}>
+          {formatCount(counts[part] ?? 0)} {part}
+        </span>
+      ))}
+    </>
   );
 }
 

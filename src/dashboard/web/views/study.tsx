@@ -11,11 +11,13 @@ import { Scatter } from "../charts/scatter";
 import { Slices } from "../charts/slices";
 import { hasTimeline, Timeline } from "../charts/timeline";
 import { axisOf } from "../model/axis";
+import { shellLine } from "../model/command";
 import { hasJob } from "../model/study";
 import { useCell } from "../state/cell";
 import { go, openTrial, route } from "../state/route";
 import {
   hasModel,
+  hasResults,
   type Snapshot,
   type StudyView,
   useModel,
@@ -26,7 +28,6 @@ import { Snippet } from "../ui/controls";
 import { useKeys } from "../ui/keys";
 import { Missing, Prose } from "../ui/layout";
 import { useInView } from "../ui/observers";
-import { shellLine } from "../model/command";
 import { Best } from "./best";
 import { Comparison } from "./comparison";
 import { Findings } from "./findings";
@@ -69,7 +70,7 @@ function Sections({ view }: { view: StudyView }): JSX.Element {
       .filter((field) => field.spec && axisOf(field, []).levels?.length !== 1)
       .sort((a, b) => rank(a.label) - rank(b.label));
   }, [fields, findings]);
-  const showsModel = hasModel(view) && view.rows.some((row) => !Number.isNaN(row.objective));
+  const showsModel = hasModel(view);
   const isTradeOff = fields.objectives.length > 1;
   const showsTimeline = hasTimeline(view);
   const sections = [
@@ -84,12 +85,14 @@ function Sections({ view }: { view: StudyView }): JSX.Element {
       <StudyBar view={view} sections={sections.filter((name) => name !== false)} />
       <div id="Overview" class="section">
         <div class="pair" ref={overview}>
-          {fields.objectives.length > 0 && <Best view={view} />}
-          {hasModel(view) && <Findings explanation={explanation} />}
+          {fields.objectives.length > 0 && (
+            <Best view={view} findings={explanation.data?.findings} />
+          )}
+          {showsModel && <Findings explanation={explanation} rows={view.rows} />}
         </div>
         {metric && (
           <div class="pair">
-            {isTradeOff && <Scatter view={view} metric={metric} />}
+            {isTradeOff && hasResults(view) && <Scatter view={view} metric={metric} />}
             <History view={view} metric={metric} />
             {hasCurves(view) && <LearningCurves view={view} metric={metric} />}
           </div>
@@ -103,7 +106,7 @@ function Sections({ view }: { view: StudyView }): JSX.Element {
         {metric && showsModel && (
           <>
             <div class="pair">
-              <Importance explanation={explanation} />
+              <Importance explanation={explanation} parameters={fields.parameters} />
               {order.length > 1 && <Contour view={view} metric={metric} order={order} />}
             </div>
             <Slices view={view} metric={metric} order={order} />

@@ -73,6 +73,7 @@ export function StudyBar({
           {fields.metrics.length > 1 && (
             <Select
               label="Metric"
+              prefix="Metric"
               value={metric.key}
               options={fields.metrics}
               onChange={(key) => setOptions({ metric: key })}

@@ -15,7 +15,7 @@ import type { StudyView } from "../state/study_view";
 import { CopyButton } from "../ui/controls";
 import { Badge, Note, Prose } from "../ui/layout";
 import { StudyActions } from "./actions";
-import { countsText, Labels, Progress } from "./progress";
+import { Counts, Labels, Progress } from "./progress";
 
 export function StudyHeading({ view }: { view: StudyView }): JSX.Element {
   const { study } = view;
@@ -55,7 +55,7 @@ export function StudyHeading({ view }: { view: StudyView }): JSX.Element {
             <strong>
               {formatCount(ended)} of {formatCount(expected)} trials
             </strong>
-            {view.rows.length > 0 && countsText(study)}
+            <Counts study={study} />
           </span>
           <span title={`Created ${formatTime(timeOf(study.createTime))}`}>
             {study.state === "COMPLETED" && study.reason && (

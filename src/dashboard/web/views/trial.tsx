@@ -2,19 +2,20 @@
 
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
-import { now, report } from "../api/source";
+import { call, now, report } from "../api/source";
 import type { Trial } from "../api/types";
-import { ABSENT, formatDuration, formatNumber, formatTime } from "../model/format";
+import { LineKey } from "../charts/marks";
+import { ABSENT, formatDuration, formatEnum, formatNumber, formatTime } from "../model/format";
 import { durationOf, kindOf, type Row } from "../model/rows";
 import { hasJob, rangeText } from "../model/study";
 import { textOf, timeOf } from "../model/values";
-import { useCall, useTick } from "../state/loading";
+import { useLoaded, useTick } from "../state/loading";
 import { replaceRoute, trialHref } from "../state/route";
 import type { StudyView } from "../state/study_view";
 import { Button } from "../ui/controls";
 import { Dialog } from "../ui/dialog";
 import { useKeys } from "../ui/keys";
-import { Badge, Empty, type Fact, Facts, Note, Prose } from "../ui/layout";
+import { Badge, Empty, type Fact, Facts, Note } from "../ui/layout";
 import { TrialActions } from "./actions";
 import { Artifacts } from "./artifacts";
 import { Log } from "./log";
@@ -36,7 +37,8 @@ function Why({ row, trial }: { row: Row; trial?: Trial }): JSX.Element {
       {reason && (
         <Note tone={row.state === "FAILED" ? "failed" : row.state === "STOPPED" ? "warning" : ""}>
           <p>
-            <Prose text={reason} />
+            <strong>{row.state === "STOPPED" ? "Stopped early" : formatEnum(row.state)}:</strong>{" "}
+            {reason}
           </p>
           {forecast && (
             <p>
@@ -82,7 +84,7 @@ function Attempts({ trial }: { trial: Trial }): JSX.Element | null {
     <section aria-label="Attempts">
       <h3>Attempts</h3>
       <div class="scroller">
-        <table class="plain">
+        <table class="plain attempts">
           <thead>
             <tr>
               {["#", "Started", "Ran for", "Where", "Outcome"].map((name) => (
@@ -149,18 +151,27 @@ function metricFacts(view: StudyView, row: Row, trial?: Trial): Fact[] {
 
 function Body({ view, row }: { view: StudyView; row: Row }): JSX.Element {
   useTick(1000, row.state === "RUNNING");
-  const { data } = useCall(
-    "BatchGetTrials",
-    { parent: view.name, trialIds: [String(row.id)], maxPoints: 600 },
+  const [winner] = view.winners;
+  const ids = view.winners.size === 1 && winner !== row.id ? [row.id, winner] : [row.id];
+  const { data } = useLoaded(
+    `${view.name} ${row.id}`,
+    () => call("BatchGetTrials", { parent: view.name, trialIds: ids.map(String), maxPoints: 600 }),
     { stamp: row, rest: 10 },
   );
-  const trial = data?.trials?.[0];
-  const trials = useMemo(() => (trial ? [{ trial, tone: "accent" }] : []), [trial]);
+  const trial = data?.trials?.find((each) => Number(each.id) === row.id);
+  // The best trial's curves are drawn behind this one's.
+  const trials = useMemo(() => {
+    const best = data?.trials?.filter((each) => each !== trial) ?? [];
+    const behind = best.map((each) => ({ trial: each, tone: "best" }));
+    return trial?.curves ? [...behind, { trial, tone: "accent" }] : [];
+  }, [data, trial]);
   const [metrics, parameters] = [metricFacts(view, row, trial), parameterFacts(view, row)];
   const hasFiles = !report && hasJob(view.study) && trial?.directory;
+  const log = hasFiles && <Log name={trial.name ?? ""} row={row} />;
   return (
     <>
       <Why row={row} trial={trial} />
+      {row.state === "FAILED" && log}
       {metrics.some(({ value }) => value) && (
         <section aria-label="Metrics">
           <h3>Metrics</h3>
@@ -172,9 +183,16 @@ function Body({ view, row }: { view: StudyView; row: Row }): JSX.Element {
         <Facts style="tiles" facts={parameters} />
         {trial && <Command study={view.study} trial={trial} />}
       </section>
-      <TrialCurves view={view} trials={trials} />
+      <TrialCurves view={view} trials={trials}>
+        {trials.length > 1 && (
+          <div class="legend">
+            <LineKey tone="succeeded">This trial</LineKey>
+            <LineKey tone="best">The best, trial {trials[0]?.trial.id}</LineKey>
+          </div>
+        )}
+      </TrialCurves>
       {trial && <Decisions trial={trial} />}
-      {hasFiles && <Log name={trial.name ?? ""} row={row} />}
+      {row.state !== "FAILED" && log}
       {hasFiles && <Artifacts name={trial.name ?? ""} row={row} />}
       {trial && <Attempts trial={trial} />}
       {trial && (

@@ -1,4 +1,4 @@
-import type { JSX } from "preact";
+import type { ComponentChildren, JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Trial } from "../api/types";
 import { CurvePlot, type Line } from "../charts/curves";
@@ -13,10 +13,12 @@ interface TrialCurvesProps {
   view: StudyView;
   /** Keep them in a memo. */
   trials: readonly { trial: Trial; tone: string }[];
+  /** A legend. */
+  children?: ComponentChildren;
 }
 
 /** A small chart for each metric that these trials have reported more than once. */
-export function TrialCurves({ view, trials }: TrialCurvesProps): JSX.Element | null {
+export function TrialCurves({ view, trials, children }: TrialCurvesProps): JSX.Element | null {
   const [showsAll, setShowsAll] = useState(false);
   const charts = useMemo(() => {
     const linesOf = (metric: Field): Line[] =>
@@ -32,7 +34,10 @@ export function TrialCurves({ view, trials }: TrialCurvesProps): JSX.Element | n
   if (!charts.length) return null;
   return (
     <section aria-label="Curves">
-      <h3>Curves</h3>
+      <header>
+        <h3>Curves</h3>
+        {children}
+      </header>
       <div class="multiples">
         {charts.slice(0, showsAll ? undefined : AT_FIRST).map(({ metric, lines }) => (
           <CurvePlot key={metric.key} view={view} metric={metric} lines={lines} height={210} />

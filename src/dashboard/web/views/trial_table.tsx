@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { csvOf } from "../model/csv";
-import { type Field, findField, ID, sortRows, STATE } from "../model/fields";
+import { alignedIn, type Field, findField, ID, sortRows, STATE } from "../model/fields";
 import { withBrush } from "../model/filter";
 import { countOf, formatCount, formatEnum } from "../model/format";
 import { kindOf, KINDS, noteOf, type Row } from "../model/rows";
@@ -68,7 +68,7 @@ function alignment(field: Field): string {
     field === STATE ||
     field.spec?.type === "CATEGORICAL" ||
     field.spec?.type === "BOOLEAN"
-    ? ""
+    ? "text"
     : "number";
 }
 
@@ -97,10 +97,12 @@ function TrialRow({
   view,
   row,
   columns,
+  hasNotes,
 }: {
   view: StudyView;
   row: Row;
   columns: readonly Field[];
+  hasNotes: boolean;
 }): JSX.Element {
   const isPicked = view.picked.includes(row.id);
   return (
@@ -143,9 +145,12 @@ function TrialRow({
           <FieldValue field={field} row={row} />
         </td>
       ))}
-      <td class="remark" title={noteOf(row)}>
-        {noteOf(row)}
-      </td>
+      {hasNotes && (
+        <td class="remark" title={noteOf(row)}>
+          {/* What the program said is what tells two failures apart. */}
+          {noteOf(row).replace(/^exited with code \d+: /, "")}
+        </td>
+      )}
     </tr>
   );
 }
@@ -180,6 +185,8 @@ export function TrialTable({ view }: { view: StudyView }): JSX.Element {
   const lastPage = Math.max(Math.ceil(rows.length / PAGE) - 1, 0);
   const page = Math.min(wantedPage, lastPage);
   const onPage = rows.slice(page * PAGE, (page + 1) * PAGE);
+  const hasNotes = useMemo(() => view.rows.some(noteOf), [view.rows]);
+  const cells = columns.map((field) => alignedIn(field, onPage));
   const total = countOf(view.rows.length, "trial");
   const tools = (
     <>
@@ -221,12 +228,12 @@ export function TrialTable({ view }: { view: StudyView }): JSX.Element {
                 {[ID, STATE, ...columns].map((field) => (
                   <Heading key={field.key} view={view} field={field} />
                 ))}
-                <th class="remark">Note</th>
+                {hasNotes && <th class="remark">Note</th>}
               </tr>
             </thead>
             <tbody>
               {onPage.map((row) => (
-                <TrialRow key={row.id} view={view} row={row} columns={columns} />
+                <TrialRow key={row.id} view={view} row={row} columns={cells} hasNotes={hasNotes} />
               ))}
             </tbody>
           </table>
