@@ -7,9 +7,15 @@ import type { ParameterSpec } from "../../src/dashboard/web/api/types";
 import { type Axis, axisOf, metricAxis } from "../../src/dashboard/web/model/axis";
 import { shellWord } from "../../src/dashboard/web/model/command";
 import { csvCell } from "../../src/dashboard/web/model/csv";
+import { causesOf } from "../../src/dashboard/web/model/failures";
 import { type Field, ID } from "../../src/dashboard/web/model/fields";
 import { parseBrushes } from "../../src/dashboard/web/model/filter";
-import { formatDuration, formatNumber } from "../../src/dashboard/web/model/format";
+import {
+  columnFormat,
+  formatDuration,
+  formatNumber,
+  splitCommand,
+} from "../../src/dashboard/web/model/format";
 import { plainLog } from "../../src/dashboard/web/model/log_text";
 import { robustRange } from "../../src/dashboard/web/model/outliers";
 import { rowsOf, sampleRows } from "../../src/dashboard/web/model/rows";
@@ -61,6 +67,18 @@ void test("one curve that diverges by degrees does not flatten three others", ()
     curves.map((curve) => Math.max(...curve)),
   );
   assert.ok(axis.at(3) - axis.at(1.1) > 0.5);
+});
+
+void test("nor does one that is stopped soon after it begins to diverge", () => {
+  const curves = [1.9, 2, 2.05, 2.1, 2.2].map((start) => [start, 1, 0.5, 0.3]);
+  curves.push([2, 1.7, 3, 5.3, 9]);
+  const axis = metricAxis(
+    LOSS,
+    curves.flat(),
+    {},
+    curves.map((curve) => Math.max(...curve)),
+  );
+  assert.ok(axis.at(2.2) - axis.at(0.3) > 0.8);
 });
 
 void test("a metric's axis copes with any values", () => {
@@ -135,4 +153,47 @@ void test("numbers, durations and logs read well", () => {
     "1 d 1 h",
   ]);
   assert.equal(plainLog("10%\r\x1b[32m100%\x1b[0m\r\ndone\r"), "100%\ndone");
+});
+
+void test("a column's points line up", () => {
+  const column = (values: number[], isLog = false): string[] =>
+    values.map(columnFormat(values, 4, isLog));
+  assert.deepEqual(column([0.3, 0.26451, 0]), ["0.3000", "0.2645", "0.0000"]);
+  assert.deepEqual(column([0.5, 0.25]), ["0.50", "0.25"]);
+  assert.deepEqual(column([64, 128]), ["64", "128"]);
+  assert.deepEqual(column([9.479e-4, 0.0012], true), ["9.48e-4", "1.20e-3"]);
+  assert.deepEqual(column([0.5, 0.6, 0.7, 1e-9, 1e12, NaN]), [
+    "0.5",
+    "0.6",
+    "0.7",
+    "1e-9",
+    "1e12",
+    "NaN",
+  ]);
+});
+
+void test("failures that differ only in numbers have one cause", () => {
+  const reasons = [
+    "exited with code 1: no memory for 2.5 GiB",
+    "exited with code 137",
+    "exited with code 1: no memory for 16 GiB\nand more",
+    "exited with code 139",
+  ];
+  const rows = rowsOf({
+    ids: [1, 2, 3, 4, 5],
+    states: ["FAILED", "FAILED", "FAILED", "FAILED", "SUCCEEDED"],
+    details: reasons.map((reason, i) => ({ id: String(i + 1), reason })),
+  });
+  assert.deepEqual(
+    causesOf(rows).map((cause) => cause.ids),
+    [[1, 3], [2], [4]],
+  );
+});
+
+void test("advice is split from its command", () => {
+  assert.deepEqual(splitCommand("Widen it with: kriger update s"), [
+    "Widen it with:",
+    "kriger update s",
+  ]);
+  assert.deepEqual(splitCommand("x hardly matters."), ["x hardly matters.", undefined]);
 });

@@ -134,7 +134,14 @@ def test_the_model_and_a_comparison(http, page):
     page.keyboard.press("c")
     row = page.get_by_role("dialog").get_by_role("row", name=re.compile("^x "))
     expect(row.get_by_role("cell")).to_have_text(["0.3333", "0.6667"])
+    # One dialog's going must not close the next.
+    page.get_by_role("dialog").get_by_role("link", name="Trial 20").click()
+    expect(card(page, "Parameters")).to_contain_text("0.6667")
+    page.go_back()
+    expect(row).to_be_visible()
     page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert "compare" not in page.url
     history = page.get_by_role("figure", name="loss by trial")
     expect(visit_first(history)).to_contain_text("Trial 1")
     history.press("Enter")
@@ -192,6 +199,7 @@ def test_the_exported_file_needs_nothing_else(kriger, http, page):
     page.goto(report.as_uri())
     expect(card(page, "Best trial")).to_contain_text("Trial 10")
     expect(page.get_by_role("button", name="Enqueue")).to_have_count(0)
+    expect(card(page, "Findings")).to_contain_text("loss depends")
     for title in ("History", "Learning curves", "Slices", "Contour"):
         expect_drawn(card(page, title))
     page.get_by_label("Contour's horizontal axis").select_option("lr")
@@ -226,6 +234,8 @@ def test_a_study_in_which_everything_failed(kriger, http, page):
     page.goto(http.link_to("/studies/s"))
     expect(page.get_by_role("progressbar", name="3 failed")).to_be_visible()
     expect(card(page, "Best trial")).to_contain_text(re.compile("no trial", re.I))
+    failures = page.get_by_role("list", name="Failures").get_by_role("listitem")
+    expect(failures).to_have_text([re.compile("3 failed.*out of memory")])
     expect_drawn(card(page, "Parallel coordinates"))
     expect(visit_first(card(page, "History").get_by_role("figure"))).to_contain_text(
         "Failed"
@@ -235,6 +245,40 @@ def test_a_study_in_which_everything_failed(kriger, http, page):
         column(kriger, "reason")[0][1:20]
     )
     expect(card(page, "Log")).to_contain_text("out of memory")
+
+    kriger("export", "s", "--html", "report.html")
+    page.goto((kriger.folder / "report.html").as_uri())
+    expect(failures).to_have_count(1)
+
+
+def test_a_job_without_an_objective(kriger, http, page):
+    study = kriger.write_study({"name": "s"}, script('print("done")'))
+    kriger("run", study)
+    kriger("export", "s", "--html", "report.html")
+    for url in (http.link_to("/studies/s"), (kriger.folder / "report.html").as_uri()):
+        page.goto(url)
+        expect_trials(page, [1])
+        expect(card(page, "Best trial")).to_have_count(0)
+        expect_drawn(card(page, "Timeline"))
+
+
+def test_a_large_study_s_charts_are_drawn_as_they_come_into_view(kriger, http, page):
+    http.CreateStudy(config=config(maxTrials=5000))
+    rows = [f"{n / 4000},{1 + abs(n - 3000) / 4000}" for n in range(1, 4001)]
+    kriger("import", kriger.write("t.csv", "\n".join(["x,loss", *rows])), "--study=s")
+    page.goto(http.link_to("/studies/s"))
+    expect(card(page, "Best trial")).to_contain_text("Trial 3000")
+    expect_drawn(card(page, "History"))
+    expect(card(page, "Scatter").get_by_role("figure")).to_have_count(0)
+    expect_drawn(show(page, "Scatter"))
+
+    # The history is now off the screen, and catches up when it is back.
+    http.add_trial({"x": 0.5}, {"loss": 0.5})
+    expect(card(page, "Trials")).to_contain_text("4,001 trials")
+    history = show(page, "History").get_by_role("figure")
+    expect(history.locator(".axis.y text").first).to_have_text(re.compile("^0"))
+    history.press("End")
+    expect(history.get_by_role("status")).to_contain_text("Trial 4001")
 
 
 def test_conditional_and_constant_parameters_and_a_diverged_trial(http, page):
@@ -284,6 +328,13 @@ def test_trade_offs_limits_and_an_edited_space(kriger, http, page):
     expect(card(page, "Trials").get_by_role("img", name="Best")).to_have_count(2)
     page.get_by_label("Metric", exact=True).select_option("ms")
     expect_trials(page, [1, 3, 2, 4])
+
+    kriger("export", "s", "--html", "report.html")
+    report = page.context.new_page()
+    report.goto((kriger.folder / "report.html").as_uri() + "#/studies/s?metric=m:ms")
+    expect_drawn(card(report, "Pareto front"))
+    expect_drawn(report.get_by_role("figure", name="Predicted ms along x"))
+    report.close()
 
     spec["params"] = [{**X, "minValue": 0.3}]
     http.UpdateStudy(name="studies/s", config=study)

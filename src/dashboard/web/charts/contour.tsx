@@ -10,7 +10,7 @@ import { formatNumber, formatValue } from "../model/format";
 import { hasResult, sampleRows } from "../model/rows";
 import { valueOf } from "../model/values";
 import { setOptions, useOption } from "../state/route";
-import { type StudyView, useModel } from "../state/study_view";
+import { type StudyView, useModel, useSeenView } from "../state/study_view";
 import { Select } from "../ui/controls";
 import { Card, type Fact, Facts, Missing } from "../ui/layout";
 import { useInView } from "../ui/observers";
@@ -128,7 +128,7 @@ function sceneOf(
 
 /** `order` has at least two parameters, the most important first. */
 export function Contour({
-  view,
+  view: present,
   metric,
   order,
 }: {
@@ -137,11 +137,13 @@ export function Contour({
   order: readonly Field[];
 }): JSX.Element {
   const section = useRef<HTMLElement>(null);
+  const isInView = useInView(section);
+  const view = useSeenView(present, isInView) ?? present;
   const across = findField(order, useOption("cx")[0]) ?? order[0] ?? metric;
   const others = order.filter((field) => field !== across);
   const up = findField(others, useOption("cy")[0]) ?? others[0] ?? metric;
   const request = { xParameter: across.label, yParameter: up.label };
-  const { data, error } = useModel(view, "PredictContour", request, useInView(section));
+  const { data, error } = useModel(present, "PredictContour", request, isInView);
   const contour = data?.contour;
   const scene = useMemo(
     () => contour && sceneOf(view, metric, across, up, contour),

@@ -1,10 +1,11 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { axisOf } from "../model/axis";
 import { type Field, ID } from "../model/fields";
 import { hasResult, type Row, standingOf } from "../model/rows";
-import type { StudyView } from "../state/study_view";
+import { type StudyView, useSeenView } from "../state/study_view";
 import { Card, Empty } from "../ui/layout";
+import { useInView } from "../ui/observers";
 import { drawLine, type Point } from "./canvas";
 import {
   drawLimits,
@@ -64,10 +65,19 @@ function sceneOf(
   };
 }
 
-export function History({ view, metric }: { view: StudyView; metric: Field }): JSX.Element {
+export function History({
+  view: present,
+  metric: first,
+}: {
+  view: StudyView;
+  metric: Field;
+}): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  const view = useSeenView(present, useInView(section, true)) ?? present;
+  const metric = view.metric ?? first;
   const scene = useMemo(() => sceneOf(view, metric), [view, metric]);
   return (
-    <Card title="History" hint="Click a trial to open it; drag to zoom.">
+    <Card title="History" hint="Click a trial to open it; drag to zoom." sectionRef={section}>
       {scene.targets.length ? (
         <>
           <Plot

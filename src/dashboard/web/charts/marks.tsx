@@ -1,5 +1,6 @@
 // How a trial looks in every chart. Its shape says as much as its colour.
 
+import { group } from "d3-array";
 import {
   symbol,
   symbolCircle,
@@ -41,6 +42,10 @@ const SHAPES: Record<Kind | "outlier", Shape> = {
 };
 const PATHS = new Map(Object.values(SHAPES).map((each) => [each, new Path2D(each.path)]));
 
+/** More marks than this are drawn as specks. */
+const CROWD = 3000;
+const FAINT_ALPHA = 0.45;
+
 /** A trial at positions on two axes. */
 export interface Mark {
   id: number;
@@ -58,7 +63,8 @@ export interface Mark {
 }
 
 export function markOf(view: StudyView, row: Row, x: number, y: number): Mark {
-  const [right, up] = [Number(x > 1) - Number(x < 0), Number(y > 1) - Number(y < 0)];
+  const right = Number(x > 1) - Number(x < 0);
+  const up = Number(y > 1) - Number(y < 0);
   const isWinner = view.winners.has(row.id);
   const ring = isWinner && view.winners.size === 1 ? "best" : undefined;
   return {
@@ -83,11 +89,13 @@ export function marksOf(
   // Trials of one category would hide each other.
   const spread = (axis: Axis, draw: number): number =>
     axis.levels ? (0.4 * (draw - 0.5)) / axis.levels.length : 0;
-  return rows.flatMap((row) => {
+  const marks: Mark[] = [];
+  for (const row of rows) {
     const across = x.at(xField.get(row)) + spread(x, scatterOf(row.id));
     const up = y.at(yField.get(row)) + spread(y, scatterOf(row.id * row.id));
-    return Number.isNaN(across + up) ? [] : [markOf(view, row, across, up)];
-  });
+    if (!Number.isNaN(across + up)) marks.push(markOf(view, row, across, up));
+  }
+  return marks;
 }
 
 export function results(view: StudyView): Row[] {
@@ -101,7 +109,24 @@ function standsOut({ isWinner, ring }: Mark): boolean {
 export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void {
   const { context, color } = frame;
   const crowding = Math.min(1, Math.max(0.42, (150 / marks.length) ** 0.22));
+  const alpha = 0.25 + 0.6 * crowding;
   const base = context.getTransform();
+  const isCrowd = (mark: Mark): boolean =>
+    marks.length > CROWD &&
+    !standsOut(mark) &&
+    mark.beyond === undefined &&
+    !SHAPES[mark.kind].isHollow;
+  // At this size no shape can be told, and a square is drawn many times faster.
+  const drawCrowd = (members: readonly Mark[], opacity: number, tone?: string): void => {
+    const side = 6 * size * crowding;
+    context.setTransform(base);
+    context.globalAlpha = opacity;
+    for (const [kind, alike] of group(members, (mark) => mark.kind)) {
+      context.fillStyle = color(tone ?? kind);
+      for (const { x, y } of alike)
+        context.fillRect(frame.x(x) - side / 2, frame.y(y) - side / 2, side, side);
+    }
+  };
   const draw = (mark: Mark): void => {
     const look =
       SHAPES[mark.beyond === undefined || mark.kind === "failed" ? mark.kind : "outlier"];
@@ -110,7 +135,7 @@ export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void 
     context.setTransform(base);
     context.transform(scale, 0, 0, scale, frame.x(mark.x), frame.y(mark.y));
     if (mark.beyond) context.rotate(mark.beyond);
-    context.globalAlpha = mark.isFaint ? 0.45 : standsOut(mark) ? 1 : 0.25 + 0.6 * crowding;
+    context.globalAlpha = mark.isFaint ? FAINT_ALPHA : standsOut(mark) ? 1 : alpha;
     context.fillStyle = context.strokeStyle = paint;
     context.lineWidth = 1.5;
     const path = PATHS.get(look) ?? new Path2D();
@@ -122,9 +147,19 @@ export function drawMarks(frame: Frame, marks: readonly Mark[], size = 1): void 
     context.strokeStyle = color(mark.ring);
     context.stroke();
   };
-  for (const mark of marks) if (mark.isFaint) draw(mark);
-  for (const mark of marks) if (!mark.isFaint && !standsOut(mark)) draw(mark);
-  for (const mark of marks) if (!mark.isFaint && standsOut(mark)) draw(mark);
+  const [crowd, rest] = [marks.filter(isCrowd), marks.filter((mark) => !isCrowd(mark))];
+  drawCrowd(
+    crowd.filter((mark) => mark.isFaint),
+    FAINT_ALPHA,
+    "faint",
+  );
+  for (const mark of rest) if (mark.isFaint) draw(mark);
+  drawCrowd(
+    crowd.filter((mark) => !mark.isFaint),
+    alpha,
+  );
+  for (const mark of rest) if (!mark.isFaint && !standsOut(mark)) draw(mark);
+  for (const mark of rest) if (!mark.isFaint && standsOut(mark)) draw(mark);
   context.setTransform(base);
   context.globalAlpha = 1;
 }

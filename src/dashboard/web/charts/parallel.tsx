@@ -2,14 +2,14 @@ import { least } from "d3-array";
 import { scaleLinear } from "d3-scale";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { type Axis, axisOf } from "../model/axis";
+import { type Axis, axisOf, levelAxis } from "../model/axis";
 import { type Field, sortRows } from "../model/fields";
 import { type Brushes, filterRows, withBrush } from "../model/filter";
 import { formatCount } from "../model/format";
 import { hasResult, type Row, sampleRows, scatterOf } from "../model/rows";
 import { openTrial, useOption } from "../state/route";
-import { setBrushes, type StudyView } from "../state/study_view";
-import { Card } from "../ui/layout";
+import { setBrushes, type StudyView, useSeenView } from "../state/study_view";
+import { Card, Placeholder } from "../ui/layout";
 import { useInView, useWidth } from "../ui/observers";
 import { FilterDialog } from "../views/filters";
 import { drawLine, pathThrough, type Point, resetCanvas } from "./canvas";
@@ -36,11 +36,15 @@ function dimensionsOf(view: StudyView, rows: readonly Row[]): Dimension[] {
   const { parameters, metrics } = view.fields;
   const outcomes = metrics.filter((field) => field.role !== "metric" && field !== view.metric);
   const ended = rows.filter(hasResult);
+  const axisFor = (field: Field): Axis => {
+    if (field.role === "parameter") return axisOf(field, rows);
+    return ended.length ? axisOf(field, ended, view.metricView) : levelAxis(field.label, []);
+  };
   return (
-    [...parameters, ...(ended.length && view.metric ? [...outcomes, view.metric] : [])]
+    [...parameters, ...(view.metric ? [...outcomes, view.metric] : [])]
       .map((field) => ({
         field,
-        axis: axisOf(field, field.role === "parameter" ? rows : ended, view.metricView),
+        axis: axisFor(field),
         hasGaps: rows.some((row) => field.get(row) === undefined),
       }))
       // A constant says nothing.
@@ -69,7 +73,11 @@ function goodnessOf(rows: readonly Row[], metric?: Field): Map<Row, number> {
   return new Map(valued.map((row, i) => [row, (i + 1) / valued.length]));
 }
 
-function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.Element {
+export function hasLine(row: Row): boolean {
+  return hasResult(row) || (row.state === "FAILED" && !row.details.discarded);
+}
+
+function Chart({ view }: { view: StudyView }): JSX.Element {
   const root = useRef<HTMLDivElement>(null);
   const canvas = useRef<HTMLCanvasElement>(null);
   const palette = usePalette();
@@ -77,7 +85,7 @@ function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.E
   const [dragged, setDragged] = useState<Brushes>();
   const [pointer, setPointer] = useState<Point>();
   const [edited, setEdited] = useState<string>();
-  const isDue = useInView(root) || rows.length < MOST_LINES;
+  const rows = useMemo(() => view.ranked.filter(hasLine), [view.ranked]);
   const dimensions = useMemo(() => dimensionsOf(view, rows), [view, rows]);
   const goodness = useMemo(() => goodnessOf(rows, view.metric), [rows, view.metric]);
   const gaps = Math.max(dimensions.length - 1, 1);
@@ -98,7 +106,7 @@ function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.E
   );
 
   useLayoutEffect(() => {
-    const context = isDue && resetCanvas(canvas.current, width, HEIGHT);
+    const context = resetCanvas(canvas.current, width, HEIGHT);
     if (!context) return;
     const frame = { ...palette, ...scales, context };
     for (const row of kept.length < rows.length ? sampleRows(rows, MOST_LINES / 3) : []) {
@@ -125,7 +133,7 @@ function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.E
     for (const row of view.picked.flatMap((id) => view.rows[id - 1] ?? [])) {
       drawLine(frame, lineOf(row, dimensions), { color: palette.color("text"), width: 2.2 });
     }
-  }, [view, rows, kept, lines, dimensions, goodness, palette, scales, width, isDue]);
+  }, [view, rows, kept, lines, dimensions, goodness, palette, scales, width]);
 
   const pointedAt = ([x, y]: Point): (typeof lines)[number] | undefined => {
     const along = scales.x.invert(x);
@@ -231,21 +239,16 @@ function Chart({ view, rows }: { view: StudyView; rows: readonly Row[] }): JSX.E
   );
 }
 
-export function Parallel({ view }: { view: StudyView }): JSX.Element | null {
-  const rows = useMemo(
-    () =>
-      view.ranked.filter(
-        (row) => hasResult(row) || (row.state === "FAILED" && !row.details.discarded),
-      ),
-    [view.ranked],
-  );
-  if (!rows.length) return null;
+export function Parallel({ view }: { view: StudyView }): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  const seen = useSeenView(view, useInView(section));
   return (
     <Card
       title="Parallel coordinates"
       hint="Drag along an axis, or click its name, to filter the table and the charts."
+      sectionRef={section}
     >
-      <Chart view={view} rows={rows} />
+      {seen ? <Chart view={seen} /> : <Placeholder height={HEIGHT + 29} />}
     </Card>
   );
 }

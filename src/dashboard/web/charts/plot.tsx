@@ -12,7 +12,7 @@ import { shorten } from "../model/format";
 import type { Range } from "../model/outliers";
 import { openTrial } from "../state/route";
 import { Button } from "../ui/controls";
-import { useInView, useWidth } from "../ui/observers";
+import { useWidth } from "../ui/observers";
 import { type Frame, pathThrough, type Point, resetCanvas } from "./canvas";
 import { usePalette } from "./palette";
 import { Tooltip } from "./tooltip";
@@ -46,8 +46,6 @@ interface PlotProps<T extends Target> {
 
 const LETTER_WIDTH = 6.4;
 const REACH = 40;
-/** A chart with more targets is drawn only while it is on the screen. */
-const MANY = 2000;
 const WHOLE: Range = [0, 1];
 
 type Scale = ScaleLinear<number, number>;
@@ -126,7 +124,6 @@ export function Plot<T extends Target>({
   const yGroup = useRef<SVGGElement>(null);
   const brushGroup = useRef<SVGGElement>(null);
   const width = useWidth(root);
-  const isDue = useInView(root) || scene.targets.length < MANY;
   const palette = usePalette();
   const [zoom, setZoom] = useState<Zoom>();
   const [pointer, setPointer] = useState<Point>();
@@ -135,14 +132,14 @@ export function Plot<T extends Target>({
   const { top, right, bottom, left, x, y } = box;
 
   useLayoutEffect(() => {
-    const context = isDue && right > left && resetCanvas(canvas.current, width, height);
+    const context = right > left && resetCanvas(canvas.current, width, height);
     if (!context) return;
     drawAxis(xGroup.current, "x", x, box.xTicks, bottom - top);
     drawAxis(yGroup.current, "y", y, box.yTicks, right - left);
     context.rect(left, top - 2, right - left, bottom - top + 4);
     context.clip();
     scene.draw({ ...palette, context, x, y });
-  }, [scene, box, palette, isDue, width, height, top, right, bottom, left, x, y]);
+  }, [scene, box, palette, width, height, top, right, bottom, left, x, y]);
 
   // The arrow keys visit each trial once, from left to right.
   const stops = (): T[] =>

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { axisOf } from "../model/axis";
-import { type Field, findField } from "../model/fields";
+import { type Field, findField, ID } from "../model/fields";
 import { useOption } from "../state/route";
-import type { StudyView } from "../state/study_view";
+import { type StudyView, useSeenView } from "../state/study_view";
 import { Select } from "../ui/controls";
-import { Card, Empty } from "../ui/layout";
+import { Card, Empty, Placeholder } from "../ui/layout";
+import { useInView } from "../ui/observers";
 import { drawLine, type Point } from "./canvas";
 import { drawLimits, drawMarks, Legend, LineKey, type Mark, marksOf, results } from "./marks";
 import { Plot, type Scene } from "./plot";
@@ -57,8 +58,27 @@ function sceneOf(view: StudyView, across: Field, up: Field): Scene<Mark> {
   };
 }
 
+function Chart({ view, xKey, yKey }: { view: StudyView; xKey: string; yKey: string }): JSX.Element {
+  const [across = ID, up = ID] = [xKey, yKey].map((key) => findField(view.fields.all, key));
+  const scene = useMemo(() => sceneOf(view, across, up), [view, across, up]);
+  if (!scene.targets.length) return <Empty>No trial has a result with both of these yet.</Empty>;
+  const hasLimits = Boolean(across.limits?.length) || Boolean(up.limits?.length);
+  return (
+    <>
+      <Plot
+        label={`${up.label} against ${across.label}`}
+        scene={scene}
+        describe={({ id }) => <TrialTip view={view} id={id} fields={[up, across]} />}
+      />
+      <Legend marks={scene.targets}>{hasLimits && <LineKey tone="limit">Limit</LineKey>}</Legend>
+    </>
+  );
+}
+
 /** Any two fields against each other. With several objectives it starts as the Pareto front. */
 export function Scatter({ view, metric }: { view: StudyView; metric: Field }): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  const seen = useSeenView(view, useInView(section));
   const { all, objectives, metrics, parameters } = view.fields;
   const [xKey, setX] = useOption("x");
   const [yKey, setY] = useOption("y");
@@ -66,7 +86,6 @@ export function Scatter({ view, metric }: { view: StudyView; metric: Field }): J
   const up = findField(all, yKey) ?? metric;
   const others = [...metrics.filter((field) => field.role !== "metric"), ...parameters, ...all];
   const across = findField(all, xKey) ?? others.find((field) => field !== up) ?? up;
-  const scene = useMemo(() => sceneOf(view, across, up), [view, across, up]);
   const tools = (
     <>
       <Select label="Horizontal axis" prefix="x" value={across.key} options={all} onChange={setX} />
@@ -82,23 +101,9 @@ export function Scatter({ view, metric }: { view: StudyView; metric: Field }): J
           : "Any two columns against each other."
       }
       tools={tools}
+      sectionRef={section}
     >
-      {scene.targets.length ? (
-        <>
-          <Plot
-            label={`${up.label} against ${across.label}`}
-            scene={scene}
-            describe={({ id }) => <TrialTip view={view} id={id} fields={[up, across]} />}
-          />
-          <Legend marks={scene.targets}>
-            {Boolean(across.limits?.length) || up.limits?.length ? (
-              <LineKey tone="limit">Limit</LineKey>
-            ) : null}
-          </Legend>
-        </>
-      ) : (
-        <Empty>No trial has a result with both of these yet.</Empty>
-      )}
+      {seen ? <Chart view={seen} xKey={across.key} yKey={up.key} /> : <Placeholder height={329} />}
     </Card>
   );
 }

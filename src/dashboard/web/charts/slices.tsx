@@ -9,7 +9,7 @@ import { hasResult, sampleRows } from "../model/rows";
 import { rangeText } from "../model/study";
 import { type Value, valueOf } from "../model/values";
 import { useOption } from "../state/route";
-import { type StudyView, useModel } from "../state/study_view";
+import { type StudyView, useModel, useSeenView } from "../state/study_view";
 import { Check } from "../ui/controls";
 import { Card, Facts, Missing } from "../ui/layout";
 import { useInView } from "../ui/observers";
@@ -143,7 +143,7 @@ function SlicePlot({
 
 /** `order` has the parameters, the most important first. */
 export function Slices({
-  view,
+  view: present,
   metric,
   order,
 }: {
@@ -152,11 +152,14 @@ export function Slices({
   order: readonly Field[];
 }): JSX.Element {
   const section = useRef<HTMLElement>(null);
+  const isInView = useInView(section);
+  const view = useSeenView(present, isInView) ?? present;
   const [hidden, setHidden] = useOption("plain");
-  const { data, error } = useModel(view, "PredictSlices", {}, useInView(section));
+  const { data, error } = useModel(present, "PredictSlices", {}, isInView);
   // One axis for all, so that the steep slices stand out.
   const y = useMemo(() => {
-    const slices = data?.slices ?? [];
+    const slices = data?.slices;
+    if (!slices) return undefined;
     const values = slices
       .flatMap((slice) => [...(slice.median ?? []), ...(slice.low ?? []), ...(slice.high ?? [])])
       .map(Number);
@@ -164,14 +167,14 @@ export function Slices({
     const seen = axisOf(metric, results(view), view.metricView);
     const isNear = (value: number): boolean =>
       Boolean(view.metricView.withOutliers) || Math.abs(seen.at(value) - 0.5) < 0.75;
-    const anchor = view.rows[Number(data?.trialId) - 1];
+    const anchor = view.rows[Number(data.trialId) - 1];
     const kept = [...values.filter(isNear), Number(anchor && metric.get(anchor))];
     const scale = seen.isLog ? "log" : "linear";
     return { ...metricAxis(metric, kept, { scale, withOutliers: true }), label: "" };
   }, [data, metric, view]);
   const plots = order.flatMap((field) => {
     const slice = data?.slices?.find((each) => each.parameter === field.label);
-    return slice
+    return slice && y
       ? [
           <SlicePlot
             key={field.key}

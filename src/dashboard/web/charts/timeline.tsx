@@ -1,13 +1,14 @@
 import { max, min, range } from "d3-array";
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { now } from "../api/source";
 import { levelAxis, timeAxis } from "../model/axis";
 import { formatDuration, formatEnum, formatTime } from "../model/format";
 import { type Kind, kindOf, KINDS, spansOf } from "../model/rows";
 import { useTick } from "../state/loading";
-import type { StudyView } from "../state/study_view";
-import { Card } from "../ui/layout";
+import { type StudyView, useSeenView } from "../state/study_view";
+import { Card, Placeholder } from "../ui/layout";
+import { useInView } from "../ui/observers";
 import { Plot, type Scene, type Target } from "./plot";
 import { TrialTip } from "./tooltip";
 
@@ -77,8 +78,8 @@ export function hasTimeline(view: StudyView): boolean {
   return view.rows.some((row) => row.origin !== "ADDED" && row.start > 0);
 }
 
-export function Timeline({ view }: { view: StudyView }): JSX.Element {
-  const tick = useTick(2000, Boolean(view.study.counts?.running));
+function Chart({ view, isInView }: { view: StudyView; isInView: boolean }): JSX.Element {
+  const tick = useTick(2000, isInView && Boolean(view.study.counts?.running));
   // eslint-disable-next-line react-hooks/exhaustive-deps -- running trials grow with the clock
   const scene = useMemo(() => sceneOf(view, now()), [view, tick]);
   const kinds = new Set(scene.targets.map((bar) => bar.kind));
@@ -88,7 +89,7 @@ export function Timeline({ view }: { view: StudyView }): JSX.Element {
     stopped: "Stopped early",
   };
   return (
-    <Card title="Timeline" hint="When each trial ran, and how many at once.">
+    <>
       <Plot
         label="Trials over time"
         scene={scene}
@@ -114,6 +115,17 @@ export function Timeline({ view }: { view: StudyView }): JSX.Element {
           ),
         )}
       </div>
+    </>
+  );
+}
+
+export function Timeline({ view }: { view: StudyView }): JSX.Element {
+  const section = useRef<HTMLElement>(null);
+  const isInView = useInView(section);
+  const seen = useSeenView(view, isInView);
+  return (
+    <Card title="Timeline" hint="When each trial ran, and how many at once." sectionRef={section}>
+      {seen ? <Chart view={seen} isInView={isInView} /> : <Placeholder height={200} />}
     </Card>
   );
 }

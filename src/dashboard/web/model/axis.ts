@@ -170,7 +170,7 @@ export function metricAxis(
 ): Axis {
   const finite = values.filter(Number.isFinite);
   const [low = 0, high = 1] = robustRange(finite, field.sign) ?? [];
-  const sorted = Float64Array.from(finite).sort();
+  const sorted = new Float64Array(finite).sort();
   const isPositive = (sorted[0] ?? 0) > 0;
   const isWide =
     field.sign !== 1 &&
@@ -210,7 +210,7 @@ export function metricAxis(
 /** It covers the search space, and also the trials that an edit has left outside. */
 function parameterAxis({ label, spec }: Field, values: Value[]): Axis {
   const listed = spec && levelsOf(spec);
-  const all = [...(listed ?? []), ...values];
+  const all = (listed ?? []).concat(values);
   const numbers = all.filter((value) => typeof value === "number");
   const isSpacedEvenly = listed && (spec.scaleType ?? "NONE") === "NONE";
   if (numbers.length < all.length) return levelAxis(label, [...new Set(all)]);
@@ -219,7 +219,9 @@ function parameterAxis({ label, spec }: Field, values: Value[]): Axis {
       label,
       [...new Set(numbers)].sort((a, b) => a - b),
     );
-  const [low = 0, high = 1] = extent([...numbers, Number(spec?.minValue), Number(spec?.maxValue)]);
+  const [low = 0, high = 1] = extent(
+    numbers.concat(Number(spec?.minValue), Number(spec?.maxValue)),
+  );
   if (low === high) return levelAxis(label, [low]);
   const scales: Record<string, Scale> = {
     UNIT_LOG_SCALE: "log",
@@ -240,7 +242,7 @@ function parameterAxis({ label, spec }: Field, values: Value[]): Axis {
 }
 
 export function axisOf(field: Field, rows: readonly Row[], view?: MetricView): Axis {
-  const values = rows.flatMap((row) => field.get(row) ?? []);
+  const values = rows.map(field.get).filter((value) => value !== undefined);
   if (field.role === "parameter") return parameterAxis(field, values);
   if (field.key === "state") return levelAxis(field.label, [...new Set(values)].sort());
   if (field.key !== "id" && field.key !== "step")

@@ -143,16 +143,23 @@ export function findField(fields: readonly Field[], key: string): Field | undefi
   return fields.find((field) => field.key === key);
 }
 
+let collator: Intl.Collator | undefined;
+
+/** A page's first collator takes long to make, and most pages need none. */
+function compareText(a: string, b: string): number {
+  collator ??= new Intl.Collator(undefined, { numeric: true });
+  return collator.compare(a, b);
+}
+
 /** Rows without a value come last, whichever the direction. */
 export function sortRows(rows: readonly Row[], field: Field, descending: boolean): Row[] {
-  const { compare } = new Intl.Collator(undefined, { numeric: true });
   return rows
     .map((row) => ({ row, value: field.get(row) }))
     .sort(({ value: a }, { value: b }) => {
       if (a === undefined || b === undefined)
         return Number(a === undefined) - Number(b === undefined);
       const order =
-        typeof a === "number" && typeof b === "number" ? a - b : compare(String(a), String(b));
+        typeof a === "number" && typeof b === "number" ? a - b : compareText(String(a), String(b));
       return descending ? -order : order;
     })
     .map(({ row }) => row);

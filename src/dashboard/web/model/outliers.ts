@@ -7,11 +7,12 @@ export type Range = [low: number, high: number];
 const FAR = 6;
 
 /** The largest of these ascending distances that is not set apart. */
-function reach(distances: readonly number[], far: number): number {
+function reach(distances: Float64Array, far: number): number {
   const count = distances.length;
   const bulk = distances[Math.floor(0.85 * (count - 1))] ?? 0;
   for (let i = Math.max(Math.ceil(0.6 * count), 2); i < count; i++) {
-    const [before = 0, distance = 0] = [distances[i - 1], distances[i]];
+    const before = distances[i - 1] ?? 0;
+    const distance = distances[i] ?? 0;
     // Either a gap comes before it, or it is part of a long tail.
     if (before > 0 && distance > far * Math.min(before, bulk || Infinity)) return before;
   }
@@ -27,12 +28,11 @@ export function robustRange(
   sign?: 1 | -1,
   far = FAR,
 ): Range | undefined {
-  const sorted = Array.from(Float64Array.from(values.filter(Number.isFinite)).sort());
+  const sorted = new Float64Array(values.filter(Number.isFinite)).sort();
   const [low, high] = [sorted[0], sorted.at(-1)];
   if (low === undefined || high === undefined) return undefined;
   const centre = sign ? (sign > 0 ? high : low) : (sorted[(sorted.length - 1) >> 1] ?? low);
-  const distances = Float64Array.from(sorted, (value) => Math.abs(value - centre)).sort();
-  const limit = reach(Array.from(distances), far);
-  const kept = sorted.filter((value) => Math.abs(value - centre) <= limit);
-  return [kept[0] ?? low, kept.at(-1) ?? high];
+  const limit = reach(sorted.map((value) => Math.abs(value - centre)).sort(), far);
+  const isKept = (value: number): boolean => Math.abs(value - centre) <= limit;
+  return [sorted.find(isKept) ?? low, sorted.findLast(isKept) ?? high];
 }

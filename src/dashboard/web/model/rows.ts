@@ -18,6 +18,8 @@ export interface Row {
   details: Trial;
 }
 
+const NO_DETAILS: Trial = {};
+
 export function rowsOf(table: TrialTable): Row[] {
   const details = new Map(table.details?.map((trial) => [Number(trial.id), trial]));
   const rows = (table.ids ?? []).map((id, i): Row => ({
@@ -30,7 +32,7 @@ export function rowsOf(table: TrialTable): Row[] {
     end: Number(table.endTimes?.[i]),
     params: new Map(),
     metrics: new Map(),
-    details: details.get(id) ?? {},
+    details: details.get(id) ?? NO_DETAILS,
   }));
   for (const { name = "", values = [], levels } of table.params ?? []) {
     const named = levels?.map(valueOf);
@@ -111,6 +113,7 @@ export function spansOf(row: Row, now: number): [number, number][] {
 
 /** What else there is to say about it, in a line. */
 export function noteOf({ details }: Row): string {
+  if (details === NO_DETAILS) return "";
   const rerun = details.confirms ? [`rerun of trial ${details.confirms}`] : [];
   return [...rerun, ...(details.violations ?? []), details.reason?.split("\n")[0]]
     .filter(Boolean)

@@ -1,6 +1,6 @@
 // A study as the parts of its page share it.
 
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { call, now, report } from "../api/source";
 import type { Method, RequestOf, ResponseOf, Study } from "../api/types";
 import type { MetricView } from "../model/axis";
@@ -10,6 +10,8 @@ import { hasEnded, hasResult, mergeRows, type Row, rowsOf } from "../model/rows"
 import { type Loaded, useCall, useLoaded, useTick } from "./loading";
 import { setOptions, useOption } from "./route";
 
+const FEW_TRIALS = 1000;
+
 export interface Snapshot {
   study: Study;
   rows: readonly Row[];
@@ -17,30 +19,31 @@ export interface Snapshot {
 }
 
 async function catchUp(name: string, last?: Snapshot): Promise<Snapshot> {
+  const ask = (cursor?: string): Promise<ResponseOf<"TabulateTrials">> =>
+    call("TabulateTrials", { parent: `studies/${name}`, cursor });
   let snapshot = last ?? { study: {}, rows: [] };
-  for (let more = true; more;) {
-    const page = await call("TabulateTrials", {
-      parent: `studies/${name}`,
-      cursor: snapshot.cursor,
-    });
-    if (!page.study) break;
-    const kept = page.reset ? [] : snapshot.rows;
-    const changed = rowsOf(page.table ?? {});
-    snapshot = {
-      study: page.study,
-      rows: changed.length ? mergeRows(kept, changed) : kept,
-      cursor: page.cursor,
-    };
-    more = page.more ?? false;
+  let next: ReturnType<typeof ask> | undefined = ask(snapshot.cursor);
+  while (next) {
+    const { study, table = {}, cursor, reset, more }: ResponseOf<"TabulateTrials"> = await next;
+    if (!study) break;
+    // The server makes the next page while this one is read.
+    next = more ? ask(cursor) : undefined;
+    const kept = reset ? [] : snapshot.rows;
+    const changed = rowsOf(table);
+    snapshot = { study, rows: changed.length ? mergeRows(kept, changed) : kept, cursor };
   }
   return snapshot;
 }
 
+/** The browser may share its machine with the trials, so a large study is redrawn less often. */
 export function useSnapshot(name: string): Loaded<Snapshot> {
-  return useLoaded(name, (last?: Snapshot) => catchUp(name, last), {
-    stamp: useTick(1000),
+  const trials = useRef(0);
+  const loaded = useLoaded(name, (last?: Snapshot) => catchUp(name, last), {
+    stamp: useTick(Math.max(1000, Math.min(trials.current / 2, 5000))),
     rest: 2,
   });
+  trials.current = loaded.data?.rows.length ?? 0;
+  return loaded;
 }
 
 export interface StudyView {
@@ -118,6 +121,16 @@ export function useStudyView({ study, rows }: Snapshot): StudyView {
       ].join(),
     };
   }, [study, fields, rows, ranked, shown, brushes, pickText, metric, metricView]);
+}
+
+/**
+ * The view as it was when a chart was last on the screen, if it ever was. A small
+ * study's is always the present one, so that its whole page can be printed.
+ */
+export function useSeenView(view: StudyView, isInView: boolean): StudyView | undefined {
+  const seen = useRef<StudyView>();
+  if (isInView || view.rows.length <= FEW_TRIALS) seen.current = view;
+  return seen.current;
 }
 
 export function setBrushes(brushes: Brushes): void {

@@ -48,6 +48,11 @@ export function Missing({ error, reason }: { error?: CallError; reason?: string 
   );
 }
 
+/** Keeps a chart's place until it is drawn. */
+export function Placeholder({ height }: { height: number }): JSX.Element {
+  return <div style={{ height }} />;
+}
+
 /** A state of a study or a trial. */
 export function Badge({ state }: { state: string }): JSX.Element {
   return <span class={`badge ${state.toLowerCase()}`}>{formatEnum(state.toUpperCase())}</span>;

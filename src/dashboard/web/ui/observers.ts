@@ -15,8 +15,8 @@ export function useWidth(ref: RefObject<HTMLElement>): number {
 }
 
 /** Whether the element is on the screen, or nearly. Costly work waits for that. */
-export function useInView(ref: RefObject<HTMLElement>): boolean {
-  const [isInView, setInView] = useState(false);
+export function useInView(ref: RefObject<HTMLElement>, atFirst = false): boolean {
+  const [isInView, setInView] = useState(atFirst);
   useLayoutEffect(() => {
     if (!ref.current) return;
     const observer = new IntersectionObserver(

@@ -6,7 +6,7 @@ import { Contour } from "../charts/contour";
 import { hasCurves, LearningCurves } from "../charts/curves";
 import { History } from "../charts/history";
 import { Importance } from "../charts/importance";
-import { Parallel } from "../charts/parallel";
+import { hasLine, Parallel } from "../charts/parallel";
 import { Scatter } from "../charts/scatter";
 import { Slices } from "../charts/slices";
 import { hasTimeline, Timeline } from "../charts/timeline";
@@ -99,7 +99,9 @@ function Sections({ view }: { view: StudyView }): JSX.Element {
         )}
       </div>
       <div id="Trials" class="section">
-        {fields.parameters.length > 0 && metric && <Parallel view={view} />}
+        {fields.parameters.length > 0 && metric && view.rows.some(hasLine) && (
+          <Parallel view={view} />
+        )}
         <TrialTable view={view} />
       </div>
       <div id="Model" class="section" ref={model}>

@@ -29,10 +29,16 @@ export function useSortedRows(view: StudyView): readonly Row[] {
 function useColumns({ fields, rows }: StudyView): [Field[], (field: Field) => void] {
   const [option, setOption] = useOption("columns");
   const toggled = option ? option.split("\t") : [];
+  const [hasSteps, hasDurations] = useMemo(
+    () => [
+      rows.some((row) => row.step > 1),
+      rows.some((row) => row.origin !== "ADDED" || row.details.duration),
+    ],
+    [rows],
+  );
   const isUsual = (field: Field): boolean => {
-    if (field.key === "step") return rows.some((row) => row.step > 1);
-    if (field.key === "duration")
-      return rows.some((row) => row.origin !== "ADDED" || row.details.duration);
+    if (field.key === "step") return hasSteps;
+    if (field.key === "duration") return hasDurations;
     return (
       field.role !== "metric" ||
       fields.metrics.filter((each) => each.role === "metric").indexOf(field) < OTHER_METRICS
