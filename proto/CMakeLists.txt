@@ -31,8 +31,9 @@ kriger_generate(kriger_protos pb v1/config v1/insight v1/study
                 internal/settings internal/warm_start internal/workers)
 target_link_libraries(kriger_protos PUBLIC protobuf::libprotobuf)
 
-kriger_generate(kriger_service_protos pb v1/dashboard v1/service)
+kriger_generate(kriger_service_protos pb v1/admin v1/dashboard v1/service
+                internal/admin_records)
 target_link_libraries(kriger_service_protos PUBLIC kriger_protos)
 
-kriger_generate(kriger_grpc grpc.pb v1/dashboard v1/service internal/workers)
+kriger_generate(kriger_grpc grpc.pb v1/admin v1/dashboard v1/service internal/workers)
 target_link_libraries(kriger_grpc PUBLIC kriger_service_protos PkgConfig::grpc)

@@ -83,6 +83,23 @@ def _keep_grpc_running() -> grpc.Channel:
     return channel
 
 
+def _tls_credentials() -> grpc.ChannelCredentials:
+    """Trusts the authorities in $KRIGER_CA_FILE, or else gRPC's own."""
+    path = os.environ.get("KRIGER_CA_FILE")
+    if not path:
+        return grpc.ssl_channel_credentials()
+    try:
+        with open(path, "rb") as file:
+            authorities = file.read()
+    except OSError as error:
+        raise _errors.InvalidArgumentError(f"KRIGER_CA_FILE: {error}") from None
+    if b"-----BEGIN CERTIFICATE" not in authorities:
+        raise _errors.InvalidArgumentError(
+            f"KRIGER_CA_FILE: {path} holds no certificate in PEM form"
+        )
+    return grpc.ssl_channel_credentials(authorities)
+
+
 class _Link:
     """A gRPC channel that is closed with its last reference."""
 
@@ -101,7 +118,11 @@ class _Link:
         ]
         if endpoint.is_local:
             options.append(("grpc.enable_http_proxy", 0))
-        self._channel = grpc.insecure_channel(self._target(endpoint), options)
+        target = self._target(endpoint)
+        if endpoint.is_tls:
+            self._channel = grpc.secure_channel(target, _tls_credentials(), options)
+        else:
+            self._channel = grpc.insecure_channel(target, options)
         self._stubs: dict[str, grpc.UnaryUnaryMultiCallable[bytes, bytes]] = {}
         _fork.never_finalize_in_child(self)
         weakref.finalize(self, self._channel.close).atexit = False
@@ -118,7 +139,7 @@ class _Link:
     def _target(self, endpoint: Endpoint) -> str:
         path = endpoint.socket_path
         if path is None:
-            return f"dns:///{endpoint.address}"
+            return f"dns:///{endpoint.host_and_port}"
         if _PLAIN_PATH.fullmatch(path):
             return endpoint.address
         try:

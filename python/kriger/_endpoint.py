@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from kriger._errors import InvalidArgumentError, UnavailableError
 
-_HOST_AND_PORT = re.compile(r"(\[[\w:.%]+\]|[\w.-]+):(\d{1,5})", re.ASCII)
+_HOST_AND_PORT = re.compile(r"(?:tls://)?(\[[\w:.%]+\]|[\w.-]+):(\d{1,5})", re.ASCII)
 _LOOPBACK = re.compile(r"(.+\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|\[::1?\]")
 
 
 class Endpoint(NamedTuple):
-    # HOST:PORT, or unix:PATH with an absolute path.
+    # HOST:PORT, tls://HOST:PORT, or unix:PATH with an absolute path.
     address: str
     token: str = ""
     # When set, a server may be started for this home.
@@ -26,8 +26,16 @@ class Endpoint(NamedTuple):
         return path if scheme == "unix" else None
 
     @property
+    def is_tls(self) -> bool:
+        return self.address.startswith("tls://")
+
+    @property
+    def host_and_port(self) -> str:
+        return self.address.removeprefix("tls://")
+
+    @property
     def is_local(self) -> bool:
-        host = self.address.rpartition(":")[0].lower()
+        host = self.host_and_port.rpartition(":")[0].lower()
         return bool(
             self.socket_path
             or _LOOPBACK.fullmatch(host)
@@ -68,7 +76,7 @@ def parse_endpoint(address: str, token: str) -> Endpoint:
     elif (match := _HOST_AND_PORT.fullmatch(address)) and 0 < int(match[2]) < 65536:
         return Endpoint(address, token)
     raise InvalidArgumentError(
-        f"the address {address!r} is neither HOST:PORT nor unix:PATH"
+        f"the address {address!r} is not HOST:PORT, tls://HOST:PORT or unix:PATH"
     )
 
 

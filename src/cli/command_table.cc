@@ -243,10 +243,12 @@ std::vector<Command> QueryCommands() {
       {.name = "export",
        .group = kHeading,
        .summary = "Write a study to a file",
-       .examples = {"kriger export digits --html digits.html"},
+       .examples = {"kriger export digits --html digits.html",
+                    "kriger export digits --json digits.json"},
        .operands = {kStudy},
        .flags = {{"--html", "FILE",
-                  "Its page of the dashboard, as one file; - prints it"}},
+                  "Its page of the dashboard, as one file; - prints it"},
+                 {"--json", "FILE", "All of it, for import; - prints it"}},
        .run = Export},
   };
 }
@@ -308,15 +310,18 @@ std::vector<Command> StudyCommands() {
        .run = Confirm},
       {.name = "import",
        .group = kHeading,
-       .summary = "Add past results from a CSV file to a study",
-       .details = "The file has a column for each parameter and objective. Its "
-                  "rows become\n"
-                  "trials, all or none, and count against maxTrials.",
-       .examples = {"kriger import results.csv --study digits",
+       .summary = "Bring in an exported study, or past results from CSV",
+       .details = "With --study, the file is a table with a column for each "
+                  "parameter and\n"
+                  "objective. Its rows become trials, all or none, and count "
+                  "against maxTrials.",
+       .examples = {"kriger import digits.json",
+                    "kriger import results.csv --study digits",
                     "kriger import sheet.csv --study digits --column 'Learning "
                     "rate=lr'"},
-       .operands = {{"FILE", "A table with a row for each trial"}},
-       .flags = {{"--study", "STUDY", "The study that takes them"},
+       .operands = {{"FILE", "A file of export --json, or a table"}},
+       .flags = {{"--name", "NAME", "Rename the exported study"},
+                 {"--study", "STUDY", "The study that takes the table's rows"},
                  {"--column", "TITLE=NAME",
                   "Read a column as this parameter or metric; repeatable"}},
        .run = Import},
@@ -381,13 +386,17 @@ std::vector<Command> ServerCommands() {
       {.name = "serve",
        .group = kHeading,
        .summary = "Run the server",
-       .details =
-           "Whoever can call the server can run commands as you. TCP callers "
-           "need the\n"
-           "token: $KRIGER_TOKEN, or else the file \"token\" in $KRIGER_HOME.",
-       .examples = {"kriger serve --listen localhost:7420"},
+       .details = "TCP callers need a token. The owner's is $KRIGER_TOKEN, or "
+                  "else the file\n"
+                  "\"token\" in $KRIGER_HOME, and can run commands as you.",
+       .examples = {"kriger serve --listen localhost:7420",
+                    "kriger serve --listen 0.0.0.0:7420 --tls-cert cert.pem "
+                    "--tls-key key.pem"},
        .flags = {{"--listen", "HOST:PORT",
                   "Also listen on TCP; port 0 picks one"},
+                 {"--tls-cert", "FILE",
+                  "Encrypt it, with this PEM certificate chain"},
+                 {"--tls-key", "FILE", "The certificate's key"},
                  {"--insecure", nullptr,
                   "Allow --listen beyond loopback, unencrypted"},
                  {"--idle-exit", "DURATION",
@@ -401,6 +410,49 @@ std::vector<Command> ServerCommands() {
        .details = "Running trials go on, and the next server adopts them.",
        .examples = {"kriger shutdown"},
        .run = Shutdown},
+      {.name = "token",
+       .group = kHeading,
+       .summary = "Make, list and revoke tokens for others",
+       .details =
+           "read sees all studies. ask-tell also creates and runs those "
+           "without a job.\n"
+           "worker takes trials. admin may do all, and so run commands as you.",
+       .examples = {"kriger token create ada --role ask-tell --expires 90d",
+                    "kriger token list", "kriger token revoke ada"},
+       .operands = {{"ACTION", "create, list or revoke"},
+                    {"NAME", "The token's name", Times::kAtMostOnce}},
+       .flags = {{"--role", "ROLE", "read, ask-tell, worker or admin"},
+                 {"--expires", "DURATION",
+                  "How long it lasts; by default for ever"},
+                 {"--json", nullptr, "List them as JSON"}},
+       .run = Token},
+      {.name = "backup",
+       .group = kHeading,
+       .summary = "Copy the home, while the server runs",
+       .details = "The copy has all studies, logs, code and tokens, but not "
+                  "the trials' folders.\n"
+                  "To restore it, make it your $KRIGER_HOME.",
+       .examples = {"kriger backup /backups/kriger-monday"},
+       .operands = {{"FOLDER", "A new folder on the server's machine"}},
+       .run = Backup},
+      {.name = "prune",
+       .group = kHeading,
+       .summary = "Delete the folders of ended trials, but for the best",
+       .details = "Parameters and metrics stay. So do the folders of the "
+                  "Pareto set, and of\n"
+                  "trials that have been confirmed.",
+       .examples = {"kriger prune digits --keep 1",
+                    "kriger prune --all --older-than 30d --logs --dry-run"},
+       .operands = {{"STUDY", "A study's name", Times::kAny}},
+       .flags = {{"--all", nullptr, "Every study"},
+                 {"--keep", "N",
+                  "How many of the best keep theirs; by default 3"},
+                 {"--older-than", "DURATION",
+                  "Only trials that ended this long ago"},
+                 {"--logs", nullptr, "Their logs too"},
+                 {"--dry-run", nullptr,
+                  "Say what would be freed, and delete nothing"}},
+       .run = Prune},
       {.name = "worker",
        .group = kHeading,
        .summary = "Run a server's trials on this machine",

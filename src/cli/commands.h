@@ -41,8 +41,13 @@ Outcome Enqueue(const Arguments& arguments);
 Outcome Export(const Arguments& arguments);
 Outcome Fetch(const Arguments& arguments);
 Outcome Import(const Arguments& arguments);
+Outcome Token(const Arguments& arguments);
 Outcome Update(const Arguments& arguments);
 Outcome Worker(const Arguments& arguments);
+
+// upkeep_commands.cc: those that look after the home's disk.
+Outcome Backup(const Arguments& arguments);
+Outcome Prune(const Arguments& arguments);
 
 // server_commands.cc
 Outcome Serve(const Arguments& arguments);

@@ -97,7 +97,7 @@ Outcome Dashboard(const Arguments& arguments) {
   // After the "#", the token reaches no proxy and no log.
   const std::string& address = opened.address();
   const std::string link =
-      absl::StrCat("http://", address, "/#", route,
+      absl::StrCat(opened.tls() ? "https://" : "http://", address, "/#", route,
                    "?token=", PercentEncode(opened.token()));
   RETURN_IF_ERROR(PrintResult(link + "\n"));
   const bool is_here = server.host() == os::HostName();

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 
+#include <algorithm>
 #include <string>
 
 #include "absl/strings/str_cat.h"
@@ -10,6 +11,7 @@
 #include "cli/session.h"
 #include "cli/slow_notice.h"
 #include "cli/text.h"
+#include "client/admin_methods.h"
 #include "os/files.h"
 
 namespace kriger::cli {
@@ -30,14 +32,37 @@ absl::StatusOr<std::string> MakeHtml(const Session& session) {
   return HtmlReport(*session.connection, session.study.name());
 }
 
+absl::StatusOr<std::string> MakeJson(const Session& session) {
+  const SlowNotice notice("Gathering the study's trials...");
+  v1::ExportStudyRequest request;
+  request.set_name(session.study.name());
+  std::string json;
+  RETURN_IF_ERROR(session.connection->Listen(
+      client::kExportStudy, request, [&](const v1::ExportStudyResponse* piece) {
+        if (piece == nullptr) return true;
+        // After a restart of the server, the stream begins anew.
+        json.resize(std::min<size_t>(json.size(), piece->offset()));
+        json += piece->data();
+        for (const std::string& warning : piece->warnings()) Warn(warning);
+        return true;
+      }));
+  return json;
+}
+
 }  // namespace
 
 Outcome Export(const Arguments& arguments) {
-  if (arguments.Text("--html").empty())
-    return absl::InvalidArgumentError("say where it goes: --html FILE");
+  RETURN_IF_ERROR(RefuseBoth(arguments, "--html", "--json"));
+  const bool is_json = arguments.Has("--json");
+  const std::string path = arguments.Text(is_json ? "--json" : "--html");
+  if (path.empty()) {
+    return absl::InvalidArgumentError(
+        "say where it goes: --html FILE or --json FILE");
+  }
   ASSIGN_OR_RETURN(const Session session, OpenStudy(arguments));
-  ASSIGN_OR_RETURN(const std::string html, MakeHtml(session));
-  return DoneIf(SaveFile(arguments.Text("--html"), html));
+  ASSIGN_OR_RETURN(const std::string text,
+                   is_json ? MakeJson(session) : MakeHtml(session));
+  return DoneIf(SaveFile(path, text));
 }
 
 }  // namespace kriger::cli

@@ -1,12 +1,18 @@
+#include <fstream>
 #include <string>
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "base/encoding.h"
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/describe.h"
 #include "cli/session.h"
+#include "client/admin_methods.h"
+#include "os/entropy.h"
 #include "os/files.h"
 #include "study/results/table.h"
 
@@ -29,10 +35,56 @@ absl::Status ReadColumns(const Arguments& arguments,
   return absl::OkStatus();
 }
 
+bool LooksLikeJson(const std::string& start) {
+  return absl::StartsWith(absl::StripLeadingAsciiWhitespace(Decode(start).text),
+                          "{");
+}
+
+// In pieces, from what may be a pipe.
+Outcome ImportStudy(const Arguments& arguments) {
+  constexpr size_t kPieceBytes = size_t{4} << 20;
+  const std::string path = arguments.Text("FILE");
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
+  v1::ImportStudyRequest request;
+  request.set_upload_id(os::RandomId());
+  request.set_study_id(ToUtf8(arguments.Text("--name")));
+  ASSIGN_OR_RETURN(const auto connection, Connect());
+  absl::StatusOr<v1::ImportStudyResponse> response;
+  while (!request.is_last()) {
+    std::string& data = *request.mutable_data();
+    request.set_offset(request.offset() + std::ssize(data));
+    data.resize(kPieceBytes);
+    data.resize(file.read(data.data(), kPieceBytes).gcount());
+    if (!file.is_open() || file.bad()) {
+      return absl::InvalidArgumentError(os::ErrnoError("read", path).message());
+    }
+    if (request.offset() == 0 && !LooksLikeJson(data.substr(0, 1024))) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          path,
+          " is not a file of `kriger export --json`; for a table of results, "
+          "name the study that takes them with --study NAME"));
+    }
+    request.set_is_last(file.eof());
+    response = connection->Call(client::kImportStudy, request);
+    if (absl::IsInvalidArgument(response.status())) {
+      return absl::InvalidArgumentError(
+          absl::StrCat(path, ": ", response.status().message()));
+    }
+    RETURN_IF_ERROR(response.status());
+  }
+  for (const std::string& warning : response->warnings()) Warn(warning);
+  const v1::Study& study = response->study();
+  Note(absl::StrCat("Imported study ", study.config().name(), ". It has used ",
+                    ProgressText(study), " trials."));
+  return DoneIf(PrintResult(study.config().name() + "\n"));
+}
+
 }  // namespace
 
 Outcome Import(const Arguments& arguments) {
+  RETURN_IF_ERROR(RefuseBoth(arguments, "--name", "--study"));
   if (!arguments.Has("--study")) {
+    if (!arguments.Has("--column")) return ImportStudy(arguments);
     return absl::InvalidArgumentError(
         "name the study that takes the results, with --study NAME");
   }

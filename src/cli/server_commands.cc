@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstdio>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,7 @@
 #include "cli/signals.h"
 #include "client/address.h"
 #include "client/autostart.h"
+#include "os/disk_usage.h"
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/home_owner.h"
@@ -29,6 +31,8 @@ namespace {
 
 // How long another server may take to start, or to end.
 constexpr absl::Duration kTransitionTime = absl::Minutes(1);
+// Beyond this, the next server begins a new log.
+constexpr int64_t kLongestLog = 16 << 20;
 constexpr absl::Duration kPollTime = absl::Milliseconds(10);
 
 // Serves, unless another server answers: that is ALREADY_EXISTS. One that holds
@@ -94,6 +98,10 @@ os::Descriptor BecomeDaemon(int log, int kept) {
 // Returns the new server's TCP address, or "", once it answers.
 absl::StatusOr<std::string> StartInBackground(const server::Options& options) {
   RETURN_IF_ERROR(options.home.Create());
+  if (const std::string path = options.home.server_log();
+      os::TreeSize(path) > kLongestLog) {
+    std::rename(path.c_str(), (path + ".1").c_str());
+  }
   ASSIGN_OR_RETURN(
       const os::Descriptor log,
       os::Open(options.home.server_log(), O_WRONLY | O_APPEND | O_CREAT));
@@ -141,6 +149,24 @@ Outcome ServeDetached(const server::Options& options) {
   return DoneIf(PrintResult(wants_tcp ? *address + "\n" : ""));
 }
 
+absl::Status ReadTlsFlags(const Arguments& arguments,
+                          server::Options& options) {
+  if (!arguments.Has("--tls-cert") && !arguments.Has("--tls-key")) {
+    return absl::OkStatus();
+  }
+  RETURN_IF_ERROR(RefuseBoth(arguments, "--tls-cert", "--insecure"));
+  for (const char* flag : {"--listen", "--tls-cert", "--tls-key"}) {
+    if (arguments.Text(flag).empty()) {
+      return absl::InvalidArgumentError(absl::StrCat("TLS also needs ", flag));
+    }
+  }
+  ASSIGN_OR_RETURN(const std::string here, os::CurrentDirectory());
+  options.certificate_file =
+      os::ResolvePath(here, arguments.Text("--tls-cert"));
+  options.key_file = os::ResolvePath(here, arguments.Text("--tls-key"));
+  return absl::OkStatus();
+}
+
 // As Connect, but it finds another machine's server without starting one here.
 absl::StatusOr<std::unique_ptr<client::Connection>> ConnectToRunning() {
   if (os::GetVariable("KRIGER_ADDRESS")) return Connect();
@@ -162,6 +188,7 @@ Outcome Serve(const Arguments& arguments) {
       .listen = arguments.Text("--listen"),
       .token = os::GetVariable("KRIGER_TOKEN").value_or(""),
       .insecure = arguments.Has("--insecure")};
+  RETURN_IF_ERROR(ReadTlsFlags(arguments, options));
   ASSIGN_OR_RETURN(options.idle_exit,
                    arguments.Duration("--idle-exit", absl::InfiniteDuration()));
   if (arguments.Has("--detach")) return ServeDetached(options);

@@ -46,13 +46,20 @@ absl::StatusOr<Address> Address::Parse(absl::string_view text) {
     ASSIGN_OR_RETURN(const std::string folder, os::CurrentDirectory());
     return Address{.socket = os::ResolvePath(folder, std::string(path))};
   }
-  if (IsHostAndPort(text)) return Address{.host_and_port = std::string(text)};
-  return absl::InvalidArgumentError(absl::StrCat(
-      "'", text, "' is not a server address: write HOST:PORT or unix:PATH"));
+  absl::string_view rest = text;
+  const bool is_tls = absl::ConsumePrefix(&rest, "tls://");
+  if (IsHostAndPort(rest)) {
+    return Address{.host_and_port = std::string(rest), .is_tls = is_tls};
+  }
+  return absl::InvalidArgumentError(
+      absl::StrCat("'", text,
+                   "' is not a server address: write HOST:PORT, "
+                   "tls://HOST:PORT or unix:PATH"));
 }
 
 std::string Address::Text() const {
-  return socket.empty() ? host_and_port : "unix:" + socket;
+  if (!socket.empty()) return "unix:" + socket;
+  return is_tls ? "tls://" + host_and_port : host_and_port;
 }
 
 bool Address::IsLocal() const {

@@ -8,9 +8,9 @@
 
 namespace kriger::client {
 
-// Where a server listens. Exactly one of the two members is set.
+// Where a server listens. Either `socket` or `host_and_port` is set.
 struct Address {
-  // Reads HOST:PORT or unix:PATH.
+  // Reads HOST:PORT, tls://HOST:PORT or unix:PATH.
   static absl::StatusOr<Address> Parse(absl::string_view text);
 
   // As Parse reads it.
@@ -22,6 +22,7 @@ struct Address {
   // Absolute, and of any length.
   std::string socket;
   std::string host_and_port;
+  bool is_tls = false;
 };
 
 // Whether some process accepts connections on the Unix socket at `path`.

@@ -10,14 +10,18 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
+#include "base/status_macros.h"
 #include "grpc/grpc.h"
 #include "grpcpp/client_context.h"
 #include "grpcpp/create_channel.h"
 #include "grpcpp/generic/generic_stub.h"
 #include "grpcpp/impl/codegen/proto_utils.h"
 #include "grpcpp/security/credentials.h"
+#include "os/environment.h"
+#include "os/files.h"
 #include "os/socket_path.h"
 
 namespace kriger::client {
@@ -94,6 +98,24 @@ grpc::ChannelArguments ArgumentsFor(const Address& address) {
   return arguments;
 }
 
+// Trusts the authorities in $KRIGER_CA_FILE, or else the system's.
+absl::StatusOr<std::shared_ptr<grpc::ChannelCredentials>> CredentialsFor(
+    const Address& address) {
+  if (!address.is_tls) return grpc::InsecureChannelCredentials();
+  grpc::SslCredentialsOptions options;
+  if (const auto path = os::GetVariable("KRIGER_CA_FILE")) {
+    const absl::StatusOr<std::string> text = os::ReadFile(*path, 0, 16 << 20);
+    if (!text.ok() || !absl::StrContains(*text, "-----BEGIN CERTIFICATE")) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "KRIGER_CA_FILE: ", text.ok()
+                                  ? *path + " holds no certificate in PEM form"
+                                  : text.status().message()));
+    }
+    options.pem_root_certs = *text;
+  }
+  return grpc::SslCredentials(options);
+}
+
 }  // namespace
 
 absl::Status ClaimGrpc() {
@@ -130,9 +152,10 @@ absl::StatusOr<std::unique_ptr<Channel>> Channel::Open(
   static std::once_flag initialized;
   std::call_once(initialized, grpc_init);
 
+  ASSIGN_OR_RETURN(const auto credentials, CredentialsFor(address));
   const Stub stub(grpc::CreateCustomChannel(
       socket ? socket->address() : "dns:///" + address.host_and_port,
-      grpc::InsecureChannelCredentials(), ArgumentsFor(address)));
+      credentials, ArgumentsFor(address)));
   return std::unique_ptr<Channel>(new Channel(
       std::make_unique<State>(State{std::move(socket), token, stub})));
 }

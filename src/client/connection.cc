@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/autostart.h"
@@ -160,16 +161,30 @@ bool Connection::IsWorthWaiting(int failures, absl::Duration missing) const {
                         : std::min(options_.patience, kFirstPatience));
 }
 
+std::string Connection::HintOnSilence() const {
+  if (home_) return "; see " + home_->server_log();
+  if (has_answered_ || !address_.socket.empty()) return "";
+  return address_.is_tls
+             ? "; if your own authority has signed its certificate, name that "
+               "in KRIGER_CA_FILE"
+             : "; if it has a certificate, write tls://" + address_.Text();
+}
+
 absl::Status Connection::Explain(const absl::Status& status) const {
   if (IsAway(status)) {
-    return absl::UnavailableError(absl::StrCat(
-        "cannot reach the server at ", address_.Text(), ": ", status.message(),
-        home_ ? "; see " + home_->server_log() : ""));
+    return absl::UnavailableError(
+        absl::StrCat("cannot reach the server at ", address_.Text(), ": ",
+                     status.message(), HintOnSilence()));
   }
-  if (absl::IsUnimplemented(status) && status.message().empty()) {
-    return absl::UnimplementedError(
-        absl::StrCat("the server at ", address_.Text(),
-                     " does not know this call: is it an older Kriger?"));
+  // Unless Kriger itself has said so, it is gRPC's answer to an unknown call.
+  if (absl::IsUnimplemented(status) &&
+      !absl::StrContains(status.message(), "Kriger")) {
+    return absl::UnimplementedError(absl::StrCat(
+        "the server at ", address_.Text(),
+        " does not know this call, so it is older than this program: ",
+        home_ ? "run `kriger shutdown` and try again"
+              : "upgrade it and restart it",
+        "; running trials carry on"));
   }
   return status;
 }

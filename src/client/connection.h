@@ -95,6 +95,7 @@ class Connection {
   absl::StatusOr<std::shared_ptr<Channel>> GetChannel(bool start_server);
   // Whether a server that has failed so often, for so long, gets another try.
   bool IsWorthWaiting(int failures, absl::Duration missing) const;
+  std::string HintOnSilence() const;
   // Adds what the user needs to know to gRPC's own errors.
   absl::Status Explain(const absl::Status& status) const;
 

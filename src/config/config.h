@@ -45,6 +45,9 @@ struct Overrides {
   std::string current_folder;
   // The user's own machine types, from their settings.
   std::map<std::string, v1::Resources> machines;
+  // When false, a job is PERMISSION_DENIED before any file that it names is
+  // looked at.
+  bool allows_job = true;
 };
 
 struct Loaded {

@@ -127,7 +127,7 @@ absl::StatusOr<internal::Settings> LoadSettings(
                        .home = ValueOf(environment, "HOME")};
   std::string path = ValueOf(environment, "KRIGER_SETTINGS");
   if (path.empty()) {
-    path = home.path() + "/settings.yaml";
+    path = home.settings_file();
     if (!os::Exists(path)) return internal::Settings();
   }
   ASSIGN_OR_RETURN(path, ResolveLocal(path, user));

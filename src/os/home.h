@@ -29,7 +29,12 @@ class Home {
   std::string lock_file() const { return path_ + "/server.lock"; }
   std::string owner_folder() const { return path_ + "/server.owner"; }
   std::string server_log() const { return path_ + "/server.log"; }
+  // The owner's token, and the hashes of those that have been made for others.
   std::string token_file() const { return path_ + "/token"; }
+  std::string tokens_file() const { return path_ + "/tokens"; }
+  std::string settings_file() const { return path_ + "/settings.yaml"; }
+  // What is being put together; a server empties it when it starts.
+  std::string staging() const { return path_ + "/staging"; }
   // A folder for each attempt that the local executor holds.
   std::string attempts() const { return path_ + "/attempts"; }
   // The same for each other executor, in a folder with its name.

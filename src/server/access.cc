@@ -1,60 +1,81 @@
 #include "server/access.h"
 
-#include <algorithm>
+#include <mutex>
+#include <utility>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "base/status_macros.h"
-#include "base/text.h"
+#include "absl/strings/str_replace.h"
 #include "base/tokens.h"
-#include "os/entropy.h"
-#include "os/environment.h"
-#include "os/files.h"
-#include "re2/re2.h"
+#include "os/log.h"
+#include "os/spawn.h"
 #include "tuner/launcher.h"
 
 namespace kriger::server {
 namespace {
 
-constexpr LazyRE2 kLoopback = {R"(localhost|127(\.\d{1,3}){3}|\[::1\])"};
-
-absl::Status CheckAddress(const Options& options) {
-  static constexpr LazyRE2 kAddress = {
-      R"((\[[0-9a-fA-F:.]+\]|[\w.-]+):(\d{1,5}))"};
-  std::string host;
-  int port = 0;
-  if (!RE2::FullMatch(options.listen, *kAddress, &host, &port) ||
-      port > 65535 || host == "unix" || host == "unix-abstract") {
-    return absl::InvalidArgumentError(
-        absl::StrCat("cannot listen on '", Abbreviate(options.listen, 100),
-                     "': give HOST:PORT, such as 127.0.0.1:7700"));
+bool Suffices(v1::Token::Role role, Need need) {
+  switch (need) {
+    case Need::kAnyRole:
+      return true;
+    case Need::kRead:
+      return role == v1::Token::READ || role == v1::Token::ASK_TELL;
+    case Need::kAskTell:
+    case Need::kReport:
+      return role == v1::Token::ASK_TELL;
+    case Need::kWorker:
+      return role == v1::Token::WORKER;
+    case Need::kAdmin:
+      break;
   }
-  if (!options.insecure && !RE2::FullMatch(host, *kLoopback)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        options.listen,
-        " is reachable from other machines, and the token would travel "
-        "unencrypted: listen on 127.0.0.1 behind an SSH tunnel, or add "
-        "--insecure on a network that you trust"));
-  }
-  return absl::OkStatus();
+  return false;
 }
 
-absl::StatusOr<std::string> HomeToken(const os::Home& home) {
-  if (!os::Exists(home.token_file())) {
-    RETURN_IF_ERROR(os::ReplaceFile(home.token_file(), os::RandomId() + "\n",
-                                    os::Durability::kSurvivesPowerCut));
+const char* LeastRole(Need need) {
+  switch (need) {
+    case Need::kRead:
+      return "read";
+    case Need::kAskTell:
+    case Need::kReport:
+      return "ask-tell";
+    case Need::kWorker:
+      return "worker";
+    default:
+      return "admin";
   }
-  ASSIGN_OR_RETURN(const std::string text, os::ReadFile(home.token_file()));
-  return std::string(absl::StripAsciiWhitespace(text));
+}
+
+absl::Status RefuseRole(const Caller& caller, absl::string_view action,
+                        Need need) {
+  const std::string role = absl::AsciiStrToLower(absl::StrReplaceAll(
+      v1::Token::Role_Name(caller.grant->record.token().role()), {{"_", "-"}}));
+  return absl::PermissionDeniedError(
+      absl::StrCat(action, " needs the role ", LeastRole(need), ", and ",
+                   caller.Describe(), " has the role ", role));
 }
 
 }  // namespace
 
+bool Caller::is_admin() const {
+  return !attempt_token &&
+         (grant == nullptr || grant->record.token().role() == v1::Token::ADMIN);
+}
+
+bool Caller::is_welcome() const {
+  return grant == nullptr || (!grant->is_revoked && !grant->HasExpired());
+}
+
+std::string Caller::Describe() const {
+  if (attempt_token) return "a trial";
+  return grant == nullptr ? "the owner"
+                          : "the token " + grant->record.token().name();
+}
+
 absl::StatusOr<Caller> Authenticate(bool on_home_socket,
                                     absl::string_view authorization,
-                                    absl::string_view owner_token) {
+                                    absl::string_view owner_token,
+                                    TokenTable& tokens) {
   constexpr absl::string_view kScheme = "Bearer ";
   const absl::string_view token =
       absl::StartsWithIgnoreCase(authorization, kScheme)
@@ -63,37 +84,58 @@ absl::StatusOr<Caller> Authenticate(bool on_home_socket,
   if (absl::StartsWith(token, tuner::kAttemptTokenPrefix)) {
     return Caller{.attempt_token = std::string(token)};
   }
-  if (on_home_socket || TokensMatch(token, owner_token)) return Caller();
-  return absl::UnauthenticatedError(
-      token.empty()
-          ? "this server needs a token: set KRIGER_TOKEN to the one in "
-            "the file `token` of the server's home"
-          : "the token is not this server's");
-}
-
-absl::StatusOr<std::string> PrepareListener(const Options& options) {
-  if (options.listen.empty()) return "";
-  RETURN_IF_ERROR(CheckAddress(options));
-  std::string token = options.token;
+  if (token.empty() && on_home_socket) return Caller();
+  if (TokensMatch(token, owner_token)) return Caller();
   if (token.empty()) {
-    ASSIGN_OR_RETURN(token, HomeToken(options.home));
+    return absl::UnauthenticatedError(
+        "this server needs a token: set KRIGER_TOKEN to one from `kriger token "
+        "create`, or to the one in the file `token` of the server's home");
   }
-  if (token.empty() || !std::ranges::all_of(token, absl::ascii_isgraph) ||
-      absl::StartsWith(token, tuner::kAttemptTokenPrefix)) {
-    return absl::InvalidArgumentError(absl::StrCat(
-        "the server's token must be printable ASCII without spaces, and not "
-        "start with '",
-        tuner::kAttemptTokenPrefix, "'"));
+  Caller caller{.grant = tokens.Find(token), .secret = std::string(token)};
+  if (caller.grant == nullptr && on_home_socket) return Caller();
+  if (caller.grant == nullptr || caller.grant->is_revoked) {
+    return absl::UnauthenticatedError(
+        "the token is not this server's, or has been revoked");
   }
-  return token;
+  if (caller.grant->HasExpired()) {
+    return absl::UnauthenticatedError(caller.Describe() + " has expired");
+  }
+  return caller;
 }
 
-std::optional<std::string> AddressForOthers(const std::string& bound) {
-  if (bound.empty()) return std::nullopt;
-  const std::string host = bound.substr(0, bound.rfind(':'));
-  if (RE2::FullMatch(host, *kLoopback)) return std::nullopt;
-  const bool is_any = host == "0.0.0.0" || host == "[::]";
-  return is_any ? os::HostName() + bound.substr(host.size()) : bound;
+absl::Status Authorize(const Caller& caller, Need need,
+                       absl::string_view method) {
+  if (caller.attempt_token && need != Need::kReport) {
+    return absl::PermissionDeniedError(
+        "a trial's token can only report that trial's metrics");
+  }
+  if (caller.attempt_token || caller.is_admin() ||
+      Suffices(caller.grant->record.token().role(), need)) {
+    return absl::OkStatus();
+  }
+  return RefuseRole(caller, method, need);
+}
+
+absl::Status RefuseJob(const Caller& caller) {
+  return RefuseRole(caller, "a study with a job runs commands, so this call",
+                    Need::kAdmin);
+}
+
+void LogRefusal(absl::string_view peer, const absl::Status& status) {
+  constexpr absl::Duration kQuietTime = absl::Seconds(10);
+  static std::mutex mutex;
+  static absl::Duration quiet_until;
+  static int64_t unlogged = 0;
+  const std::lock_guard lock(mutex);
+  if (os::Uptime() < quiet_until) {
+    ++unlogged;
+    return;
+  }
+  quiet_until = os::Uptime() + kQuietTime;
+  const int64_t earlier = std::exchange(unlogged, 0);
+  os::Log(absl::StrCat(
+      "refused ", peer, ": ", status.message(),
+      earlier > 0 ? absl::StrCat(" (and ", earlier, " more before)") : ""));
 }
 
 }  // namespace kriger::server

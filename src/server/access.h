@@ -3,33 +3,58 @@
 #ifndef KRIGER_SERVER_ACCESS_H_
 #define KRIGER_SERVER_ACCESS_H_
 
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
-#include "server/server.h"
+#include "server/token_table.h"
 
 namespace kriger::server {
 
+// Who may make a call, besides the owner and the role ADMIN.
+enum class Need {
+  kAdmin,
+  kAnyRole,
+  kRead,
+  // The role ASK_TELL, on a study without a job.
+  kAskTell,
+  // That, or a trial's own token.
+  kReport,
+  kWorker,
+};
+
 struct Caller {
+  bool is_admin() const;
+  // False once its token has been revoked or has expired.
+  bool is_welcome() const;
+  // For the log.
+  std::string Describe() const;
+
   // Set for a trial, which may only report. The tuner checks the token itself.
   std::optional<std::string> attempt_token;
+  // Set for whoever has a token with a role. With neither, it is the owner.
+  std::shared_ptr<const Grant> grant;
+  std::string secret;
 };
 
 // The home's socket admits its owner alone, who needs no token there. Anywhere
-// else `authorization`, the header's value, must carry `owner_token`.
+// else `authorization`, the header's value, must carry `owner_token` or one of
+// `tokens`.
 absl::StatusOr<Caller> Authenticate(bool on_home_socket,
                                     absl::string_view authorization,
-                                    absl::string_view owner_token);
+                                    absl::string_view owner_token,
+                                    TokenTable& tokens);
 
-// Checks `options.listen`, and gives the token for it: empty if there is none.
-absl::StatusOr<std::string> PrepareListener(const Options& options);
+// By role alone: what the study is, the caller must check with RefuseJob.
+absl::Status Authorize(const Caller& caller, Need need,
+                       absl::string_view method);
+absl::Status RefuseJob(const Caller& caller);
 
-// Where other machines reach a server that has bound this HOST:PORT, if they
-// do.
-std::optional<std::string> AddressForOthers(const std::string& bound);
+// Logs a refusal, unless it has just logged another.
+void LogRefusal(absl::string_view peer, const absl::Status& status);
 
 }  // namespace kriger::server
 

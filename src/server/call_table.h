@@ -17,6 +17,7 @@
 #include "google/protobuf/descriptor.h"
 #include "google/protobuf/message.h"
 #include "server/access.h"
+#include "server/call_tally.h"
 #include "tuner/stream.h"
 
 namespace kriger::server {
@@ -37,15 +38,20 @@ class CallTable {
 
   // `handle` takes the Caller and a call like those of calls.h.
   template <typename Request, typename Response, typename Handler>
-  void Add(Handler handle) {
-    Insert({.method = FindMethod(Request::descriptor(), Response::descriptor()),
-            .empty_request = &Request::default_instance(),
-            .run = [handle](const Caller& caller, const Message& request,
-                            const Responses& responses) {
-              Call<Request, Response> call(request, responses);
-              handle(caller, call);
-              return call.Await();
-            }});
+  void Add(const std::string& full_name, CallTally& tally, Handler handle) {
+    const auto* method =
+        Request::descriptor()->file()->pool()->FindMethodByName(full_name);
+    const auto run = [&tally, handle](const Caller& caller,
+                                      const Message& request,
+                                      const Responses& responses) {
+      const auto start = CallTally::Clock::now();
+      Call<Request, Response> call(request, responses);
+      handle(caller, call);
+      absl::Status status = call.Await();
+      tally.Add(status.code(), start);
+      return status;
+    };
+    entries_[method->name()] = {method, &Request::default_instance(), run};
   }
 
   // Null if there is no RPC of that name.
@@ -90,12 +96,6 @@ class CallTable {
       End(result.status(), result.ok() ? &*result : nullptr);
     }
   };
-
-  // An RPC is known by its messages, so no two may share both.
-  static const google::protobuf::MethodDescriptor* FindMethod(
-      const google::protobuf::Descriptor* request,
-      const google::protobuf::Descriptor* response);
-  void Insert(Entry entry);
 
   std::map<std::string, Entry> entries_;
 };

@@ -20,6 +20,7 @@
 
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
+#include "server/call_tally.h"
 #include "server/call_threads.h"
 #include "tuner/stream.h"
 
@@ -31,6 +32,7 @@ grpc::Status ToGrpc(const absl::Status& status);
 template <typename Call>
 struct Method {
   CallThreads& threads;
+  CallTally& tally;
   // The service's Request... function.
   std::function<void(grpc::ServerContext*, typename Call::Request*,
                      typename Call::Writer*, Event*)>
@@ -61,6 +63,7 @@ class Call<RequestType, grpc::ServerAsyncResponseWriter<ResponseType>> {
 
   // The call may be gone by the time that this returns.
   void Finish(const absl::StatusOr<Response>& result) {
+    method_.tally.Add(result.status().code(), start_);
     if (result.ok()) {
       writer_.Finish(*result, grpc::Status::OK, &finished_);
     } else {
@@ -77,12 +80,14 @@ class Call<RequestType, grpc::ServerAsyncResponseWriter<ResponseType>> {
       delete this;
       return;
     }
+    start_ = CallTally::Clock::now();
     Await(method_);
     method_.threads.RunHandler([this] { method_.handle(*this); });
   }
 
   const Method<Call>& method_;
   const CallThreads::Use use_;
+  CallTally::Clock::time_point start_;
   grpc::ServerContext context_;
   Request request_;
   Writer writer_{&context_};
@@ -114,6 +119,7 @@ class Call<RequestType, grpc::ServerAsyncWriter<ResponseType>> {
 
   // The call may be gone by the time that this returns.
   void Finish(const absl::Status& status) {
+    method_.tally.Add(status.code(), start_);
     writer_.Finish(ToGrpc(status), &finished_);
   }
 
@@ -127,6 +133,7 @@ class Call<RequestType, grpc::ServerAsyncWriter<ResponseType>> {
       delete this;
       return;
     }
+    start_ = CallTally::Clock::now();
     Await(method_);
     method_.threads.RunHandler([this] { method_.handle(*this); });
   }
@@ -150,6 +157,7 @@ class Call<RequestType, grpc::ServerAsyncWriter<ResponseType>> {
 
   const Method<Call>& method_;
   const CallThreads::Use use_;
+  CallTally::Clock::time_point start_;
   grpc::ServerContext context_;
   Request request_;
   Writer writer_{&context_};

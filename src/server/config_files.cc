@@ -95,8 +95,12 @@ absl::StatusOr<v1::UpdateStudyResponse> UpdateStudy(
 }
 
 absl::StatusOr<std::vector<std::string>> ReadConfig(
-    const os::Home& home, v1::CreateStudyRequest& request) {
+    const os::Home& home, bool allows_job, v1::CreateStudyRequest& request) {
+  // Its variables could name a file of settings on this machine.
+  if (!allows_job) request.mutable_submitter()->clear_environment();
+  const absl::Status has_job = absl::PermissionDeniedError("it has a job");
   if (request.has_config()) {
+    if (!allows_job && HasCommand(request.config())) return has_job;
     if (request.has_hyperparameters_file() || !request.overrides().empty() ||
         !request.command().empty()) {
       return absl::InvalidArgumentError(
@@ -110,12 +114,13 @@ absl::StatusOr<std::vector<std::string>> ReadConfig(
     return absl::InvalidArgumentError(
         "the request needs a config or a config_file");
   }
-  ASSIGN_OR_RETURN(const config::Overrides overrides,
-                   OverridesOf(home, request));
+  ASSIGN_OR_RETURN(config::Overrides overrides, OverridesOf(home, request));
+  overrides.allows_job = allows_job;
   ASSIGN_OR_RETURN(config::Loaded loaded,
                    config::Load(SourceOf(request.config_file(), "config",
                                          request.submitter()),
                                 overrides));
+  if (!allows_job && HasCommand(loaded.config)) return has_job;
   *request.mutable_config() = std::move(loaded.config);
   return std::move(loaded.warnings);
 }

@@ -13,8 +13,9 @@ namespace kriger::server {
 
 // Leaves the request with a normalized config, read from its file if it has
 // one, and gives that config's warnings.
+// A job that is not allowed is PERMISSION_DENIED.
 absl::StatusOr<std::vector<std::string>> ReadConfig(
-    const os::Home& home, v1::CreateStudyRequest& request);
+    const os::Home& home, bool allows_job, v1::CreateStudyRequest& request);
 
 // Tuner::UpdateStudy, for a request that may hold a file and overrides.
 absl::StatusOr<v1::UpdateStudyResponse> UpdateStudy(

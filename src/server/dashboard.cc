@@ -14,6 +14,9 @@
 #include "server/access.h"
 #include "server/http/answers.h"
 #include "server/http/json_api.h"
+#include "server/metrics.h"
+#include "server/parts.h"
+#include "server/tcp_listener.h"
 
 namespace kriger::server {
 namespace {
@@ -40,13 +43,8 @@ void SendPage(http::Exchange& exchange) {
 
 }  // namespace
 
-Dashboard::Dashboard(os::Home home, std::string token, const CallTable& calls,
-                     Lifetime& lifetime)
-    : home_(std::move(home)),
-      token_(std::move(token)),
-      calls_(calls),
-      lifetime_(lifetime),
-      listener_([this](http::Exchange& exchange) {
+Dashboard::Dashboard(Parts& parts)
+    : parts_(parts), listener_([this](http::Exchange& exchange) {
         if (const absl::Status status = Route(exchange); !status.ok())
           http::SendError(exchange, status);
       }) {
@@ -69,10 +67,35 @@ void Dashboard::Start() {
 }
 
 absl::StatusOr<v1::OpenDashboardResponse> Dashboard::Open(
-    const v1::OpenDashboardRequest& request) {
+    const Caller& caller, const v1::OpenDashboardRequest& request) {
   started_.wait();
   const std::lock_guard lock(opening_mutex_);
   if (is_shut_down_) return absl::AbortedError("the server was shut down");
+  if (caller.is_admin()) {
+    RETURN_IF_ERROR(Reopen(request));
+  } else if (CurrentRules() == nullptr || request.ByteSizeLong() > 0) {
+    return Authorize(caller, Need::kAdmin, "opening or moving the dashboard");
+  }
+  v1::OpenDashboardResponse response;
+  response.set_address(
+      AddressForOthers(settings_.listen()).value_or(settings_.listen()));
+  response.set_tls(TlsFor(settings_) != nullptr);
+  // The owner's token would outlast a revocation.
+  response.set_token(caller.grant ? caller.secret : CurrentRules()->token);
+  return response;
+}
+
+std::string Dashboard::SettingsFile() const {
+  return parts_.home.path() + "/dashboard.json";
+}
+
+const TlsIdentity* Dashboard::TlsFor(
+    const v1::OpenDashboardRequest& settings) const {
+  const bool is_plain = settings.insecure() || IsLoopback(settings.listen());
+  return is_plain ? nullptr : parts_.tls.get();
+}
+
+absl::Status Dashboard::Reopen(const v1::OpenDashboardRequest& request) {
   v1::OpenDashboardRequest wanted = request;
   if (request.listen().empty()) {
     wanted = settings_;
@@ -85,7 +108,7 @@ absl::StatusOr<v1::OpenDashboardResponse> Dashboard::Open(
     status = Listen(wanted);
   }
   RETURN_IF_ERROR(status);
-  lifetime_.StayUntil(absl::Now() + kStayAfterVisit);
+  parts_.lifetime.StayUntil(absl::Now() + kStayAfterVisit);
 
   std::string json;
   if (google::protobuf::util::MessageToJsonString(settings_, &json).ok())
@@ -93,27 +116,22 @@ absl::StatusOr<v1::OpenDashboardResponse> Dashboard::Open(
         os::ReplaceFile(SettingsFile(), json, os::Durability::kSurvivesKill);
   // A full disk is a time when people want to look.
   if (!status.ok()) os::Log(status.message());
-
-  v1::OpenDashboardResponse response;
-  response.set_address(
-      AddressForOthers(settings_.listen()).value_or(settings_.listen()));
-  response.set_token(CurrentRules()->token);
-  return response;
+  return absl::OkStatus();
 }
 
 absl::Status Dashboard::Listen(v1::OpenDashboardRequest settings) {
   Rules rules;
-  ASSIGN_OR_RETURN(rules.token,
-                   PrepareListener({.home = home_,
-                                    .listen = settings.listen(),
-                                    .token = token_,
-                                    .insecure = settings.insecure()}));
+  const TlsIdentity* const tls = TlsFor(settings);
+  RETURN_IF_ERROR(CheckListenAddress(settings.listen(),
+                                     tls != nullptr || settings.insecure()));
+  ASSIGN_OR_RETURN(rules.token, OwnerToken(parts_.home, parts_.tcp.token));
   ASSIGN_OR_RETURN(rules.hosts, http::Hosts::For(settings));
   const auto before = CurrentRules();
   // They are in force before the first connection is accepted.
   SetRules(std::make_shared<const Rules>(std::move(rules)));
-  if (before == nullptr || settings.listen() != settings_.listen()) {
-    absl::StatusOr<int> port = listener_.Listen(settings.listen());
+  if (before == nullptr || settings.listen() != settings_.listen() ||
+      tls != TlsFor(settings_)) {
+    absl::StatusOr<int> port = listener_.Listen(settings.listen(), tls);
     if (!port.ok()) {
       SetRules(before);
       if (before == nullptr) return port.status();
@@ -136,7 +154,7 @@ absl::Status Dashboard::Close() {
   SetRules(nullptr);
   settings_.Clear();
   settings_.set_listen(kDefaultAddress);
-  lifetime_.StayUntil(absl::UnixEpoch());
+  parts_.lifetime.StayUntil(absl::UnixEpoch());
   return absl::OkStatus();
 }
 
@@ -167,11 +185,12 @@ absl::Status Dashboard::Route(http::Exchange& exchange) {
 
   std::optional<Lifetime::Call> under_way;
   const auto identify = [&](const std::string& authorization) {
-    absl::StatusOr<Caller> caller =
-        Authenticate(/*on_home_socket=*/false, authorization, rules->token);
-    if (caller.ok()) under_way.emplace(lifetime_);
+    absl::StatusOr<Caller> caller = Authenticate(
+        /*on_home_socket=*/false, authorization, rules->token, parts_.tokens);
+    if (!caller.ok()) LogRefusal("an HTTP client", caller.status());
+    if (caller.ok()) under_way.emplace(parts_.lifetime);
     if (caller.ok() && !caller->attempt_token)
-      lifetime_.StayUntil(absl::Now() + kStayAfterVisit);
+      parts_.lifetime.StayUntil(absl::Now() + kStayAfterVisit);
     if (!caller.ok() && authorization.empty()) {
       caller = absl::UnauthenticatedError(
           "send \"Authorization: Bearer TOKEN\", with the token in the link "
@@ -184,13 +203,21 @@ absl::Status Dashboard::Route(http::Exchange& exchange) {
   const size_t last = path.rfind('/') + 1;
   const std::string name = path.substr(last);
   if (absl::EndsWith(path.substr(0, last), "/v1/") && !name.empty())
-    return http::AnswerCall(calls_, name, identify, exchange);
+    return http::AnswerCall(parts_.calls, name, identify, exchange);
   const std::string method = exchange.Method();
   if (method == "POST" && name == "download")
-    return http::AnswerDownload(calls_, identify, exchange);
+    return http::AnswerDownload(parts_.calls, identify, exchange);
   if (method != "GET" && method != "HEAD") {
     return absl::NotFoundError(
         "calls are at /v1/NAME, such as /v1/ListStudies");
+  }
+  if (name == "metrics") {
+    ASSIGN_OR_RETURN(const Caller caller,
+                     identify(exchange.Header("Authorization")));
+    RETURN_IF_ERROR(Authorize(caller, Need::kRead, "/metrics"));
+    http::SendCompressed(exchange, http::InertHead(kMetricsType),
+                         MetricsText(parts_));
+    return absl::OkStatus();
   }
   SendPage(exchange);
   return absl::OkStatus();

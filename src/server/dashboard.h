@@ -9,28 +9,27 @@
 #include "absl/status/status.h"
 #include "absl/status/statusor.h"
 #include "kriger/v1/dashboard.pb.h"
-#include "os/home.h"
-#include "server/call_table.h"
+#include "server/access.h"
 #include "server/http/hosts.h"
 #include "server/http/listener.h"
-#include "server/lifetime.h"
 
 namespace kriger::server {
 
-// The HTTP port: the page and the JSON API. Its settings are kept in the home,
-// so that links and open pages outlive a server. Thread-safe.
+struct Parts;
+
+// The HTTP port: the page, the JSON API and the metrics. Its settings are kept
+// in the home, so that links and open pages outlive a server. Thread-safe.
 class Dashboard {
  public:
-  // An empty `token` stands for the home's.
-  Dashboard(os::Home home, std::string token, const CallTable& calls,
-            Lifetime& lifetime);
+  explicit Dashboard(Parts& parts);
 
   // Once the table of calls is complete. Opens the port if the home's last
   // server had it open.
   void Start();
 
+  // To any caller but an admin, it only says where the port is open.
   absl::StatusOr<v1::OpenDashboardResponse> Open(
-      const v1::OpenDashboardRequest& request);
+      const Caller& caller, const v1::OpenDashboardRequest& request);
   absl::Status Close();
 
   // For good, and without forgetting the settings. Waits for its handlers.
@@ -48,12 +47,13 @@ class Dashboard {
   std::shared_ptr<const Rules> CurrentRules();
   void SetRules(std::shared_ptr<const Rules> rules);
   absl::Status Route(http::Exchange& exchange);
-  std::string SettingsFile() const { return home_.path() + "/dashboard.json"; }
+  std::string SettingsFile() const;
+  // Null if these settings call for plain HTTP.
+  const TlsIdentity* TlsFor(const v1::OpenDashboardRequest& settings) const;
+  // Needs opening_mutex_.
+  absl::Status Reopen(const v1::OpenDashboardRequest& request);
 
-  const os::Home home_;
-  const std::string token_;
-  const CallTable& calls_;
-  Lifetime& lifetime_;
+  Parts& parts_;
 
   std::latch started_{1};
   std::mutex opening_mutex_;

@@ -7,6 +7,8 @@
 #include "absl/status/statusor.h"
 #include "os/home.h"
 #include "server/lifetime.h"
+#include "server/listener_record.h"
+#include "server/token_table.h"
 #include "tuner/tuner.h"
 
 namespace kriger::server {
@@ -18,13 +20,13 @@ class GrpcServer {
     os::Home home;
     // The path at which the home's socket is bound.
     std::string socket;
-    // HOST:PORT and its token, or both empty.
-    std::string listen;
-    std::string token;
+    // Its address may be empty.
+    TcpListener tcp;
   };
 
   static absl::StatusOr<std::unique_ptr<GrpcServer>> Start(
-      const Options& options, tuner::Tuner& tuner, Lifetime& lifetime);
+      const Options& options, tuner::Tuner& tuner, TokenTable& tokens,
+      Lifetime& lifetime);
 
   // Lets the calls that are under way finish.
   virtual ~GrpcServer() = default;

@@ -11,7 +11,11 @@ namespace kriger::server {
 struct TcpListener {
   // HOST:PORT.
   std::string address;
+  // The owner's.
   std::string token;
+  // Absolute paths, or both empty.
+  std::string certificate_file;
+  std::string key_file;
 };
 
 // Says where the server listens, until it shuts down. After a crash any command

@@ -10,35 +10,59 @@
 #include "os/environment.h"
 #include "os/files.h"
 #include "os/log.h"
-#include "server/access.h"
 #include "server/grpc_server.h"
 #include "server/home_lock.h"
 #include "server/home_socket.h"
 #include "server/lifetime.h"
 #include "server/listener_record.h"
+#include "server/tcp_listener.h"
+#include "server/tls.h"
+#include "server/token_table.h"
 #include "tuner/tuner.h"
 
 namespace kriger::server {
 namespace {
 
-// With work left over from a crash, it listens where the last server did.
+absl::StatusOr<TcpListener> PrepareListener(const Options& options) {
+  TcpListener tcp{.address = options.listen,
+                  .certificate_file = options.certificate_file,
+                  .key_file = options.key_file};
+  if (tcp.address.empty()) return tcp;
+  const bool is_encrypted = !tcp.certificate_file.empty();
+  RETURN_IF_ERROR(
+      CheckListenAddress(tcp.address, is_encrypted || options.insecure));
+  // Before any trial is launched.
+  if (is_encrypted) {
+    RETURN_IF_ERROR(
+        TlsIdentity::Load(tcp.certificate_file, tcp.key_file).status());
+  }
+  ASSIGN_OR_RETURN(tcp.token, OwnerToken(options.home, options.token));
+  return tcp;
+}
+
+// With work left over from a crash, it listens where the last server did, and
+// leaves that in `options`.
 absl::StatusOr<std::unique_ptr<GrpcServer>> StartCalls(
-    const GrpcServer::Options& options, tuner::Tuner& tuner,
+    GrpcServer::Options& options, tuner::Tuner& tuner, TokenTable& tokens,
     Lifetime& lifetime) {
   const ListenerRecord record(options.home);
   const std::optional<TcpListener> last = record.Read();
-  if (last && options.listen.empty() && tuner.HasUnfinishedWork()) {
-    auto server = GrpcServer::Start(
-        {options.home, options.socket, last->address, last->token}, tuner,
-        lifetime);
-    if (server.ok()) return server;
+  if (last && options.tcp.address.empty() && tuner.HasUnfinishedWork()) {
+    auto server = GrpcServer::Start({options.home, options.socket, *last},
+                                    tuner, tokens, lifetime);
+    if (server.ok()) {
+      options.tcp = *last;
+      return server;
+    }
     os::Log(server.status().message());
   }
-  ASSIGN_OR_RETURN(auto server, GrpcServer::Start(options, tuner, lifetime));
-  if (options.listen.empty()) {
+  ASSIGN_OR_RETURN(auto server,
+                   GrpcServer::Start(options, tuner, tokens, lifetime));
+  options.tcp.address = server->TcpAddress();
+  if (options.tcp.address.empty()) {
     record.Remove();
   } else {
-    record.Write({.address = server->TcpAddress(), .token = options.token});
+    record.Write(options.tcp);
   }
   return server;
 }
@@ -47,11 +71,12 @@ absl::StatusOr<std::unique_ptr<GrpcServer>> StartCalls(
 
 absl::Status Serve(const Options& options) {
   RETURN_IF_ERROR(options.home.Create());
-  ASSIGN_OR_RETURN(const std::string token, PrepareListener(options));
+  ASSIGN_OR_RETURN(const TcpListener tcp, PrepareListener(options));
   ASSIGN_OR_RETURN(const auto lifetime, Lifetime::Create());
   // gRPC would unlink a live server's socket, so the lock comes before binding,
   // and goes last.
   ASSIGN_OR_RETURN(const auto lock, HomeLock::Acquire(options.home));
+  ASSIGN_OR_RETURN(const auto tokens, TokenTable::Load(options.home));
   ASSIGN_OR_RETURN(const std::string program, os::ProgramPath());
   ASSIGN_OR_RETURN(const auto tuner,
                    tuner::Tuner::Open(
@@ -61,14 +86,15 @@ absl::Status Serve(const Options& options) {
                        },
                        [&lock] { lock->ExitIfLost(); }));
   HomeSocket socket(options.home);
-  ASSIGN_OR_RETURN(const auto server, StartCalls({options.home, socket.path(),
-                                                  options.listen, token},
-                                                 *tuner, *lifetime));
+  GrpcServer::Options calls{options.home, socket.path(), tcp};
+  ASSIGN_OR_RETURN(const auto server,
+                   StartCalls(calls, *tuner, *tokens, *lifetime));
   RETURN_IF_ERROR(socket.Publish());
 
-  const std::string tcp_address = server->TcpAddress();
-  if (const auto address = AddressForOthers(tcp_address))
-    lock->Announce(*address);
+  const std::string scheme = calls.tcp.certificate_file.empty() ? "" : "tls://";
+  const std::string tcp_address = scheme + calls.tcp.address;
+  if (const auto address = AddressForOthers(calls.tcp.address))
+    lock->Announce(scheme + *address);
   os::Log(absl::StrCat("Kriger ", Version(), " serves ", options.home.path(),
                        " from ", os::HostName(),
                        tcp_address.empty() ? "" : " on ", tcp_address));

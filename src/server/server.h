@@ -17,11 +17,14 @@ struct Options {
   // What TCP callers must present. When empty, the home's token file is used,
   // and made if need be.
   std::string token;
-  // Allows `listen` to reach beyond loopback, although nothing is encrypted.
+  // Absolute paths of the PEM files that encrypt `listen`, or both empty.
+  std::string certificate_file;
+  std::string key_file;
+  // Allows `listen` to reach beyond loopback without them.
   bool insecure = false;
   // Exit after this long with no client and no unfinished work.
   absl::Duration idle_exit = absl::InfiniteDuration();
-  // Called once calls are answered, with the bound HOST:PORT or "".
+  // Called once calls are answered, with the TCP address for clients or "".
   std::function<void(const std::string& tcp_address)> on_ready;
 };
 

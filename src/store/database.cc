@@ -183,4 +183,19 @@ absl::Status Database::Transact(const std::function<absl::Status()>& body) {
   return status;
 }
 
+absl::Status Database::CopyTo(Database& copy,
+                              const std::function<void()>& pause) {
+  constexpr int kPagesPerPart = 512;
+  sqlite3_backup* const backup =
+      sqlite3_backup_init(copy.connection_, "main", connection_, "main");
+  if (backup == nullptr) return copy.Error(sqlite3_errcode(copy.connection_));
+  // SQLite repeats this connection's writes in the parts already copied.
+  int code = SQLITE_OK;
+  while ((code = sqlite3_backup_step(backup, kPagesPerPart)) == SQLITE_OK) {
+    pause();
+  }
+  sqlite3_backup_finish(backup);
+  return code == SQLITE_DONE ? absl::OkStatus() : copy.Error(code);
+}
+
 }  // namespace kriger::store

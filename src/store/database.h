@@ -75,6 +75,10 @@ class Database {
   // Commits all that `body` does or, on any error, none of it.
   absl::Status Transact(const std::function<absl::Status()>& body);
 
+  // Writes the database to the empty `copy`, a part at a time. Between parts it
+  // calls `pause`, during which this connection may be used.
+  absl::Status CopyTo(Database& copy, const std::function<void()>& pause);
+
  private:
   explicit Database(std::string path) : path_(std::move(path)) {}
 

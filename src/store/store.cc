@@ -127,10 +127,16 @@ absl::Status Store::WriteStudy(const Change& change) {
       "SET unfinished = excluded.unfinished, record = excluded.record",
       {change.study_key, study.name(), HasEnded(study) ? 0 : 1,
        Blob{change.study->SerializeAsString()}}));
+  const auto add_revision = [&](int revision, const v1::StudyConfig& config) {
+    return database_->Run(
+        "INSERT INTO config_revisions VALUES (?, ?, ?)",
+        {change.study_key, revision, Blob{config.SerializeAsString()}});
+  };
+  for (int revision = 0; const auto& config : change.earlier_configs) {
+    RETURN_IF_ERROR(add_revision(++revision, config));
+  }
   if (!change.config) return absl::OkStatus();
-  return database_->Run("INSERT INTO config_revisions VALUES (?, ?, ?)",
-                        {change.study_key, study.config_revision(),
-                         Blob{change.config->SerializeAsString()}});
+  return add_revision(study.config_revision(), *change.config);
 }
 
 absl::Status Store::WriteReceipt(const Change& change) {
@@ -190,6 +196,19 @@ absl::StatusOr<StoredStudy> Store::LoadStudy(int64_t key) {
   return stored;
 }
 
+absl::StatusOr<std::vector<v1::StudyConfig>> Store::LoadEarlierConfigs(
+    int64_t key, int revision) {
+  const std::lock_guard lock(database_mutex_);
+  std::vector<v1::StudyConfig> configs;
+  RETURN_IF_ERROR(database_->Run(
+      "SELECT config FROM config_revisions WHERE study = ? AND revision < ? "
+      "ORDER BY revision",
+      {key, revision}, [&](const Row& row) {
+        return Parse(row.Bytes(0), configs.emplace_back());
+      }));
+  return configs;
+}
+
 absl::StatusOr<internal::WarmStart> Store::LoadWarmStart(int64_t key) {
   const std::lock_guard lock(database_mutex_);
   internal::WarmStart warm_start;
@@ -222,6 +241,18 @@ absl::StatusOr<std::optional<internal::Receipt>> Store::FindReceipt(
       "SELECT receipt FROM receipts WHERE request_id = ?", {request_id},
       [&](const Row& row) { return Parse(row.Bytes(0), receipt.emplace()); }));
   return receipt;
+}
+
+absl::Status Store::CopyTo(const std::string& path) {
+  ASSIGN_OR_RETURN(const std::unique_ptr<Database> copy, Database::Open(path));
+  // A sync of the whole file would hold up commits, so that is the caller's.
+  RETURN_IF_ERROR(copy->RunScript("PRAGMA synchronous = OFF"));
+  std::unique_lock lock(database_mutex_);
+  return database_->CopyTo(*copy, [&lock] {
+    lock.unlock();
+    absl::SleepFor(absl::Milliseconds(1));
+    lock.lock();
+  });
 }
 
 }  // namespace kriger::store

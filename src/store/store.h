@@ -37,6 +37,8 @@ struct Change {
   std::optional<internal::StudyRecord> study;
   // Stored as the revision that `study` names.
   std::optional<v1::StudyConfig> config;
+  // Of a study that comes with a past: the revisions before that, from 1.
+  std::vector<v1::StudyConfig> earlier_configs;
   // New and changed trials, by id.
   std::map<int64_t, internal::TrialRecord> trials;
   std::vector<StoredReport> reports;
@@ -79,6 +81,9 @@ class Store {
   // By ascending key.
   absl::StatusOr<std::vector<StudyEntry>> ListStudies();
   absl::StatusOr<StoredStudy> LoadStudy(int64_t key);
+  // The revisions before `revision`, from 1.
+  absl::StatusOr<std::vector<v1::StudyConfig>> LoadEarlierConfigs(int64_t key,
+                                                                  int revision);
   // Empty for a study that has none.
   absl::StatusOr<internal::WarmStart> LoadWarmStart(int64_t key);
   // In the order of their arrival.
@@ -87,6 +92,10 @@ class Store {
   // Nothing for an empty id.
   absl::StatusOr<std::optional<internal::Receipt>> FindReceipt(
       const std::string& request_id);
+
+  // Makes a new file that holds the database as it is when the call ends.
+  // Commits go on meanwhile.
+  absl::Status CopyTo(const std::string& path);
 
  private:
   struct Waiter {

@@ -83,7 +83,12 @@ struct Walk {
 };
 
 absl::Status CheckHasFolder(const LiveStudy& study, const v1::Trial& trial) {
-  if (!trial.directory().empty()) return absl::OkStatus();
+  if (OwnsFolder(study.record(), trial)) return absl::OkStatus();
+  if (!trial.directory().empty()) {
+    return absl::FailedPreconditionError(ToUtf8(absl::StrCat(
+        "trial ", trial.id(), " was imported without its files; they were in ",
+        trial.directory())));
+  }
   return absl::FailedPreconditionError(
       study.has_command()
           ? absl::StrCat("trial ", trial.id(), " has no files: it has not run")

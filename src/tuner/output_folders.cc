@@ -166,6 +166,14 @@ std::string TrialFolder(const StudyRecord& study, const v1::StudyConfig& config,
                     trial_id);
 }
 
+bool OwnsFolder(const StudyRecord& study, const v1::Trial& trial) {
+  const std::string& folder = study.study().directory();
+  return !folder.empty() &&
+         (trial.directory() == folder ||
+          trial.directory() ==
+              job::JoinLocation(folder, absl::StrCat(trial.id())));
+}
+
 std::string TrialUploadUri(const StudyRecord& study,
                            const v1::StudyConfig& config, int64_t trial_id) {
   if (study.upload_uri().empty()) return "";

@@ -31,6 +31,8 @@ class OutputSite {
                                            job::Submitter submitter,
                                            const v1::JobSpec& job);
 
+  const std::string& location() const { return location_; }
+
   // Sets the record's folder, URI and layout for a study of this name, and
   // gives the warnings. Nothing is made.
   std::vector<std::string> Choose(const std::string& name,
@@ -57,6 +59,9 @@ void ReleaseOutput(const internal::StudyRecord& study);
 
 std::string TrialFolder(const internal::StudyRecord& study,
                         const v1::StudyConfig& config, int64_t trial_id);
+
+// False for a trial that has not run, or has run before an import.
+bool OwnsFolder(const internal::StudyRecord& study, const v1::Trial& trial);
 
 // Empty if the study's outputs stay here.
 std::string TrialUploadUri(const internal::StudyRecord& study,

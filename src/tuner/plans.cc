@@ -19,10 +19,6 @@
 namespace kriger::tuner {
 namespace {
 
-std::string StagingFolder(const os::Home& home) {
-  return home.path() + "/staging";
-}
-
 absl::Status Sync(const std::string& folder, int (*sync)(int)) {
   ASSIGN_OR_RETURN(const os::Descriptor opened, os::Open(folder, O_RDONLY));
   return sync(opened.get()) == 0 ? absl::OkStatus()
@@ -33,7 +29,7 @@ absl::Status Sync(const std::string& folder, int (*sync)(int)) {
 
 StagedPlan::StagedPlan(const os::Home& home)
     : id_(os::RandomId().substr(0, 12)),
-      staging_folder_(StagingFolder(home) + "/" + id_),
+      staging_folder_(home.staging() + "/" + id_),
       plan_{.folder = job::PlanFolder(staging_folder_)} {}
 
 StagedPlan::~StagedPlan() { os::RemoveTree(staging_folder_).IgnoreError(); }
@@ -72,7 +68,7 @@ Planner::Planner(os::Home home, Registry& registry,
       registry_(registry),
       read_settings_(std::move(read_settings)),
       check_interrupt_(std::move(check_interrupt)) {
-  os::RemoveTree(StagingFolder(home_)).IgnoreError();
+  os::RemoveTree(home_.staging()).IgnoreError();
 }
 
 absl::StatusOr<job::Submitter> Planner::SubmitterOf(

@@ -50,6 +50,11 @@ bool Registry::Contains(const std::string& study_id) {
   return keys_.contains(study_id);
 }
 
+size_t Registry::size() {
+  const std::lock_guard lock(mutex_);
+  return keys_.size();
+}
+
 absl::StatusOr<std::vector<StudyPtr>> Registry::ListAfter(int64_t key,
                                                           size_t limit) {
   const std::lock_guard lock(mutex_);
@@ -88,16 +93,28 @@ absl::StatusOr<StudyPtr> Registry::Add(store::StoredStudy stored,
                        .config = stored.config,
                        .request_id = request_id};
   if (!warm_start.studies().empty()) change.warm_start = warm_start;
-  change.receipt.set_study_uid(stored.record.study().uid());
-  change.receipt.set_study_name(stored.record.study().name());
-  std::unique_lock lock(mutex_);
-  const int64_t key = change.study_key = ++last_key_;
-  lock.unlock();
-  RETURN_IF_ERROR(store_.Commit(change, store::Durability::kSurvivesPowerCut));
-  lock.lock();
-  keys_[stored.config.name()] = key;
+  RETURN_IF_ERROR(CommitNew(change));
+  const std::lock_guard lock(mutex_);
+  const int64_t key = keys_[stored.config.name()] = change.study_key;
   return studies_[key] =
              std::make_shared<LiveStudy>(store_, key, std::move(stored));
+}
+
+absl::StatusOr<StudyPtr> Registry::Import(store::Change change) {
+  RETURN_IF_ERROR(CommitNew(change));
+  const std::lock_guard lock(mutex_);
+  keys_[change.config->name()] = change.study_key;
+  studies_[change.study_key] = nullptr;
+  return Get(change.study_key);
+}
+
+absl::Status Registry::CommitNew(store::Change& change) {
+  change.receipt.set_study_uid(change.study->study().uid());
+  change.receipt.set_study_name(change.study->study().name());
+  std::unique_lock lock(mutex_);
+  change.study_key = ++last_key_;
+  lock.unlock();
+  return store_.Commit(change, store::Durability::kSurvivesPowerCut);
 }
 
 absl::Status Registry::Remove(const LiveStudy& study,

@@ -27,6 +27,7 @@ class Registry {
   // By resource name. A near miss is suggested.
   absl::StatusOr<StudyPtr> Find(const std::string& study_name);
   bool Contains(const std::string& study_id);
+  size_t size();
 
   // Up to `limit` studies whose key is above `key`, oldest first.
   absl::StatusOr<std::vector<StudyPtr>> ListAfter(int64_t key, size_t limit);
@@ -39,11 +40,15 @@ class Registry {
   absl::StatusOr<StudyPtr> Add(store::StoredStudy stored,
                                const internal::WarmStart& warm_start,
                                const std::string& request_id);
+  // The same for one with a past, all of which is in `change`.
+  absl::StatusOr<StudyPtr> Import(store::Change change);
   absl::Status Remove(const LiveStudy& study, const std::string& request_id);
 
  private:
   explicit Registry(store::Store& store) : store_(store) {}
 
+  // Gives the change a new key and its receipt, and commits it.
+  absl::Status CommitNew(store::Change& change);
   // Needs mutex_.
   absl::StatusOr<StudyPtr> Get(int64_t key);
 

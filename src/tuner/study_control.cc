@@ -60,6 +60,9 @@ struct JobReview {
   // For a refresh.
   os::Environment environment;
   std::unique_ptr<StagedPlan> staged;
+  // An imported study has no place for its trials until it is refreshed.
+  bool needs_place = false;
+  OutputSite output;
 };
 
 // A project's folder may have been moved since the study was submitted.
@@ -78,13 +81,17 @@ void FindWorkingDir(const v1::ResumeStudyRequest& request, JobReview& review) {
                          : "run `kriger resume --refresh` in its new place")));
 }
 
-absl::Status Refresh(const Planner& planner, const v1::Submitter& sender,
-                     JobReview& review) {
+absl::Status Refresh(const os::Home& home, const Planner& planner,
+                     const v1::Submitter& sender, JobReview& review) {
   ASSIGN_OR_RETURN(job::Submitter submitter,
                    planner.SubmitterOf(
                        review.job, os::ParseEnvironment(sender.environment()),
                        sender.working_dir()));
   ASSIGN_OR_RETURN(review.staged, planner.Stage(submitter, review.job));
+  if (review.needs_place) {
+    ASSIGN_OR_RETURN(review.output,
+                     OutputSite::Survey(home, submitter, review.job));
+  }
   review.environment = std::move(submitter.environment);
   review.warnings.insert(review.warnings.end(), submitter.warnings.begin(),
                          submitter.warnings.end());
@@ -92,12 +99,20 @@ absl::Status Refresh(const Planner& planner, const v1::Submitter& sender,
 }
 
 // Compares the code with the study's, or on a refresh plans the job anew.
-absl::Status ReviewJob(const Planner& planner, const StudyFiles& files,
+absl::Status ReviewJob(const os::Home& home, const Planner& planner,
+                       const StudyFiles& files,
                        const v1::ResumeStudyRequest& request,
                        const std::string& fingerprint, JobReview& review) {
   const std::optional<v1::SourceSpec> source = job::SourceOf(review.job);
   if (!source) FindWorkingDir(request, review);
-  if (request.has_refresh()) return Refresh(planner, request.refresh(), review);
+  if (request.has_refresh()) {
+    return Refresh(home, planner, request.refresh(), review);
+  }
+  if (review.needs_place) {
+    return absl::FailedPreconditionError(
+        "this study was imported without its code and environment: look at its "
+        "job, then `kriger resume --refresh` runs it with yours");
+  }
   if (source) {
     const auto submitter = planner.SubmitterOf(
         review.job, files.LoadEnvironment().value_or(os::Environment()), "/");
@@ -124,6 +139,15 @@ absl::Status ApplyReview(const StudyFiles& files, JobReview& review,
                                    review.warnings.end());
   if (review.job.working_dir() != study.config().job().working_dir()) {
     draft.EditConfig().mutable_job()->set_working_dir(review.job.working_dir());
+  }
+  if (review.needs_place && study.record().study().directory().empty()) {
+    // The output's own folder may be the original's, so it gets one within.
+    const auto is_taken = [&](const std::string& place) {
+      return place == review.output.location();
+    };
+    RETURN_IF_ERROR(
+        review.output.Claim(study.config().name(), is_taken, draft.EditStudy())
+            .status());
   }
   if (review.staged != nullptr) {
     RETURN_IF_ERROR(files.SaveEnvironment(review.environment));
@@ -177,8 +201,10 @@ absl::StatusOr<v1::ResumeStudyResponse> Tuner::ResumeStudy(
   JobReview review{.job = study.config().job()};
   if (study.has_command()) {
     const std::string fingerprint = study.record().study().code_fingerprint();
+    review.needs_place = study.record().study().directory().empty();
     locked.lock.unlock();
-    RETURN_IF_ERROR(ReviewJob(*planner_, files, request, fingerprint, review));
+    RETURN_IF_ERROR(
+        ReviewJob(home_, *planner_, files, request, fingerprint, review));
     locked.lock.lock();
     RETURN_IF_ERROR(study.CheckExists());
   }

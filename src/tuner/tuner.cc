@@ -46,6 +46,22 @@ bool Tuner::HasUnfinishedWork() {
   });
 }
 
+absl::StatusOr<bool> Tuner::HasJob(const std::string& name) {
+  const absl::StatusOr<TrialPath> trial = ParseTrialName(name);
+  ASSIGN_OR_RETURN(const Locked locked,
+                   LockStudy(trial.ok() ? trial->study_name : name));
+  return locked.study->has_command();
+}
+
+std::vector<v1::Study> Tuner::UnfinishedStudies() {
+  std::vector<v1::Study> views;
+  for (const StudyPtr& study : registry_->Loaded()) {
+    const auto lock = study->Lock();
+    if (!HasEnded(study->record().study())) views.push_back(study->View());
+  }
+  return views;
+}
+
 void Tuner::Interrupt() {
   interrupted_ = true;
   workers_->Interrupt();

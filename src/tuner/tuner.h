@@ -26,8 +26,16 @@
 #include "tuner/scheduler.h"
 #include "tuner/stream.h"
 
-// Few files need dashboard.proto.
+// Few files need admin.proto and dashboard.proto.
 namespace kriger::v1 {
+class BackUpRequest;
+class BackUpResponse;
+class ExportStudyRequest;
+class ExportStudyResponse;
+class ImportStudyRequest;
+class ImportStudyResponse;
+class PruneTrialsRequest;
+class PruneTrialsResponse;
 class BatchGetTrialsRequest;
 class BatchGetTrialsResponse;
 class TabulateTrialsRequest;
@@ -54,6 +62,12 @@ class Tuner {
   bool HasUnfinishedWork();
   // Ends the calls that wait or stream, now and from now on, with ABORTED.
   void Interrupt();
+
+  // Whether the study, or that of the trial, with this name runs a command.
+  absl::StatusOr<bool> HasJob(const std::string& name);
+  // The studies that are ACTIVE or STOPPING.
+  std::vector<v1::Study> UnfinishedStudies();
+  size_t CountStudies() { return registry_->size(); }
 
   // It answers the calls of workers.proto.
   executor::WorkerEngine& workers() { return *workers_; }
@@ -145,6 +159,21 @@ class Tuner {
       const v1::ListArtifactsRequest& request);
   absl::Status ReadArtifact(const v1::ReadArtifactRequest& request,
                             const Stream<v1::ReadArtifactResponse>& stream);
+
+  // study_export.cc
+  absl::Status ExportStudy(const v1::ExportStudyRequest& request,
+                           const Stream<v1::ExportStudyResponse>& stream);
+
+  // study_import.cc
+  absl::StatusOr<v1::ImportStudyResponse> ImportStudy(
+      const v1::ImportStudyRequest& request);
+
+  // backup.cc
+  absl::StatusOr<v1::BackUpResponse> BackUp(const v1::BackUpRequest& request);
+
+  // pruning.cc
+  absl::StatusOr<v1::PruneTrialsResponse> PruneTrials(
+      const v1::PruneTrialsRequest& request);
 
  private:
   // A study that exists, with its lock held; and perhaps one of its trials.

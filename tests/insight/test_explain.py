@@ -176,7 +176,9 @@ def test_slices_and_contours_pass_through_a_trial(kriger, client):
     ]
     assert contour["median"] == pytest.approx(truth, abs=1)
 
-    assert api.refusal(calls.PredictSlices, name="studies/s", trialId=99)[0] == "NOT_FOUND"
+    assert (
+        api.refusal(calls.PredictSlices, name="studies/s", trialId=99)[0] == "NOT_FOUND"
+    )
     for name, complaint in [("widht", "did you mean width"), ("lr", "two different")]:
         code, text = api.refusal(calls.PredictContour, **{**pair, "yParameter": name})
         assert code == "INVALID_ARGUMENT"

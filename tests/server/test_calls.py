@@ -1,5 +1,7 @@
 """Every call gets a thread and an answer, whatever the others do."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import grpc
 import pytest
 
@@ -47,3 +49,23 @@ def test_waiting_calls_hold_up_no_other_and_end_with_the_server(kriger):
     kriger("shutdown")
     assert streams[0].code() == grpc.StatusCode.ABORTED
     assert "shutting down" in (kriger.home / "server.log").read_text().splitlines()[-1]
+
+
+def test_what_a_newer_client_asks_for_is_refused_with_what_to_do(kriger):
+    api = connect(kriger)
+    # A config whose field 1000 is set.
+    call = api.channel.unary_stream("/kriger.v1.Tuner/CreateStudy")(b"\n\x03\xc0>\x01")
+    assert call.code() == grpc.StatusCode.UNIMPLEMENTED
+    assert "a field of this StudyConfig" in call.details()
+    assert "kriger shutdown" in call.details()
+
+
+def test_a_command_that_an_older_server_lacks_says_what_to_do(kriger):
+    older = grpc.server(ThreadPoolExecutor(1))
+    older.add_insecure_port(f"unix:{kriger.home}/kriger.sock")
+    older.start()
+    try:
+        result = kriger("token", "list", check=False)
+    finally:
+        older.stop(None).wait()
+    assert "older than this program: run `kriger shutdown`" in result.stderr

@@ -10,7 +10,7 @@ from grpc_reflection.v1alpha.proto_reflection_descriptor_database import (
 class Api:
     """`api.GetStudy(name="studies/a")` returns the response as a dict."""
 
-    def __init__(self, address, token=None):
+    def __init__(self, address, token=None, service="kriger.v1.Tuner"):
         self.channel = grpc.insecure_channel(
             address,
             [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)],
@@ -20,7 +20,7 @@ class Api:
             ProtoReflectionDescriptorDatabase(self.channel)
         )
         self._pool = pool  # The descriptors live only as long as it does.
-        self._service = pool.FindServiceByName("kriger.v1.Tuner")
+        self._service = pool.FindServiceByName(service)
 
     def methods(self):
         return list(self._service.methods_by_name)
@@ -33,7 +33,7 @@ class Api:
         if method.server_streaming:
             make = self.channel.unary_stream
         stub = make(
-            f"/kriger.v1.Tuner/{name}",
+            f"/{self._service.full_name}/{name}",
             request_type.SerializeToString,
             lambda data: json_format.MessageToDict(response_type.FromString(data)),
         )
@@ -51,7 +51,7 @@ def connect(kriger):
 def refusal(call, **fields):
     """The status code's name and the message with which a call fails."""
     try:
-        call(**fields)
+        list(call(**fields))  # A stream fails when it is read.
     except grpc.RpcError as error:
         return error.code().name, error.details()
     raise AssertionError(f"the call succeeded with {fields}")

@@ -49,5 +49,12 @@ def await_notes(kriger, text, trials):
     wait_until(lambda: notes(kriger, text) == trials, f"{trials} to note {text}")
 
 
+def create_study(kriger, name="s", **hyperparameters):
+    """One without a job."""
+    kriger(
+        "create", kriger.write("ask.yaml", config(**hyperparameters)), "--name", name
+    )
+
+
 def column(kriger, field, study="s"):
     return [trial[field] for trial in kriger.json("trials", study)]

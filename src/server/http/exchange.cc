@@ -11,6 +11,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -30,7 +31,9 @@ constexpr absl::Duration kTimeToLinger = absl::Seconds(2);
 
 class Connection {
  public:
-  explicit Connection(int socket) : socket_(socket) {}
+  Connection(int socket, const TlsIdentity* identity) : socket_(socket) {
+    if (identity != nullptr) tls_.emplace(*identity);
+  }
 
   int socket() const { return socket_; }
   // What has been received and not yet parsed.
@@ -40,11 +43,36 @@ class Connection {
     if (!Await(POLLIN, deadline)) return false;
     std::array<char, 16 << 10> buffer;
     const ssize_t count = recv(socket_, buffer.data(), buffer.size(), 0);
-    if (count > 0) input_.append(buffer.data(), count);
-    return count > 0;
+    if (count <= 0) return false;
+    const absl::string_view received(buffer.data(), count);
+    if (!tls_) {
+      absl::StrAppend(&input_, received);
+      return true;
+    }
+    const size_t before = input_.size();
+    const bool is_open = tls_->Decrypt(received, input_);
+    return SendAsIs(tls_->TakeOutput()) && (is_open || input_.size() > before);
   }
 
-  bool Send(absl::string_view data) const {
+  bool Send(absl::string_view data) {
+    if (!tls_) return SendAsIs(data);
+    return tls_->Encrypt(data) && SendAsIs(tls_->TakeOutput());
+  }
+
+  // Closing with input unread would reset the connection, and lose the answer.
+  void Linger() {
+    if (tls_) {
+      tls_->Close();
+      SendAsIs(tls_->TakeOutput());
+      tls_.reset();
+    }
+    shutdown(socket_, SHUT_WR);
+    const absl::Duration deadline = os::Uptime() + kTimeToLinger;
+    while (Receive(deadline)) input_.clear();
+  }
+
+ private:
+  bool SendAsIs(absl::string_view data) const {
     while (!data.empty()) {
       if (!Await(POLLOUT, os::Uptime() + kTimeToWrite)) return false;
       const ssize_t count =
@@ -55,14 +83,6 @@ class Connection {
     return true;
   }
 
-  // Closing with input unread would reset the connection, and lose the answer.
-  void Linger() {
-    shutdown(socket_, SHUT_WR);
-    const absl::Duration deadline = os::Uptime() + kTimeToLinger;
-    while (Receive(deadline)) input_.clear();
-  }
-
- private:
   bool Await(int16_t events, absl::Duration deadline) const {
     for (absl::Duration left;
          (left = deadline - os::Uptime()) > absl::ZeroDuration();) {
@@ -74,6 +94,7 @@ class Connection {
   }
 
   const int socket_;
+  std::optional<TlsSession> tls_;
   std::string input_;
 };
 
@@ -194,8 +215,9 @@ class ParsedExchange final : public Exchange {
 
 }  // namespace
 
-void ServeConnection(int socket, const Handler& handle) {
-  Connection connection(socket);
+void ServeConnection(int socket, const TlsIdentity* tls,
+                     const Handler& handle) {
+  Connection connection(socket, tls);
   while (true) {
     ParsedExchange exchange(connection);
     const absl::Status status = exchange.ReadHead();

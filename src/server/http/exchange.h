@@ -11,6 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "absl/strings/string_view.h"
+#include "server/tls.h"
 
 namespace kriger::server::http {
 
@@ -47,8 +48,8 @@ class Exchange {
 using Handler = std::function<void(Exchange&)>;
 
 // Answers the requests on `socket` until the client closes it, falls silent or
-// breaks the protocol.
-void ServeConnection(int socket, const Handler& handle);
+// breaks the protocol. `tls` is null for plain HTTP.
+void ServeConnection(int socket, const TlsIdentity* tls, const Handler& handle);
 
 }  // namespace kriger::server::http
 

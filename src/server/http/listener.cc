@@ -59,11 +59,12 @@ int PortOf(int socket) {
 
 }  // namespace
 
-absl::StatusOr<int> Listener::Listen(const std::string& address) {
+absl::StatusOr<int> Listener::Listen(const std::string& address,
+                                     const TlsIdentity* tls) {
   ASSIGN_OR_RETURN(os::Descriptor bound, Bind(address));
   Stop();
   socket_ = std::move(bound);
-  acceptor_ = std::thread(&Listener::Accept, this);
+  acceptor_ = std::thread(&Listener::Accept, this, tls);
   return PortOf(socket_.get());
 }
 
@@ -87,7 +88,7 @@ void Listener::ShutDownConnections(int how) {
   for (const int connection : connections_) shutdown(connection, how);
 }
 
-void Listener::Accept() {
+void Listener::Accept(const TlsIdentity* tls) {
   while (true) {
     os::Descriptor socket(
         accept4(socket_.get(), nullptr, nullptr, SOCK_CLOEXEC));
@@ -102,7 +103,7 @@ void Listener::Accept() {
     const std::lock_guard lock(mutex_);
     if (connections_.size() >= kMaxConnections) continue;
     try {
-      std::thread(&Listener::Serve, this, std::move(socket)).detach();
+      std::thread(&Listener::Serve, this, std::move(socket), tls).detach();
       connections_.insert(number);
     } catch (const std::system_error&) {
       continue;  // So have threads.
@@ -110,8 +111,8 @@ void Listener::Accept() {
   }
 }
 
-void Listener::Serve(os::Descriptor socket) {
-  ServeConnection(socket.get(), handle_);
+void Listener::Serve(os::Descriptor socket, const TlsIdentity* tls) {
+  ServeConnection(socket.get(), tls, handle_);
   const std::lock_guard lock(mutex_);
   connections_.erase(socket.get());
   socket.Close();

@@ -24,8 +24,9 @@ class Listener {
   ~Listener() { Drain(); }
 
   // Listens on HOST:PORT instead of where it did, and gives the bound port. If
-  // it cannot, nothing changes.
-  absl::StatusOr<int> Listen(const std::string& address);
+  // it cannot, nothing changes. `tls` is null for plain HTTP, or outlives this.
+  absl::StatusOr<int> Listen(const std::string& address,
+                             const TlsIdentity* tls);
 
   // Takes no further request. Those under way are still answered.
   void Stop();
@@ -34,8 +35,8 @@ class Listener {
   void Drain();
 
  private:
-  void Accept();
-  void Serve(os::Descriptor socket);
+  void Accept(const TlsIdentity* tls);
+  void Serve(os::Descriptor socket, const TlsIdentity* tls);
   void ShutDownConnections(int how);
 
   const Handler handle_;
