@@ -7,13 +7,13 @@ import warnings
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from features import against_optuna, peer_runs, timed, warm_start
+from features import against_optuna, latency, peer_runs, timed, warm_start
 from features.tasks.costs import COSTS
 from features.tasks.outcomes import LIMITS, TRADE_OFFS
 from features.tasks.relatives import FAMILIES
 from quality.report import markdown_table
 
-PARTS = ("trade-offs", "limits", "warm-start", "time")
+PARTS = ("trade-offs", "limits", "warm-start", "time", "latency")
 T = TypeVar("T")
 
 
@@ -40,6 +40,8 @@ def main() -> None:
     for part in options.parts:
         if part == "warm-start":
             rows = warm_start.table(load(FAMILIES), seeds)
+        elif part == "latency":
+            rows = latency.table()
         elif part == "time":
             rows = timed.table(load(COSTS), seeds)
         else:

@@ -15,8 +15,12 @@ from quality.scores import Array
 
 
 def own_regrets(task: Task, seeds: range) -> Array:
-    runs = (simulation.run(KrigerSearch(task, s, TRIALS), task, TRIALS, s) for s in seeds)
-    return np.array([simulation.regret(task, simulation.winners(task, r)) for r in runs])
+    runs = (
+        simulation.run(KrigerSearch(task, s, TRIALS), task, TRIALS, s) for s in seeds
+    )
+    return np.array(
+        [simulation.regret(task, simulation.winners(task, r)) for r in runs]
+    )
 
 
 def peer_regrets(name: str, task: Task) -> Array:

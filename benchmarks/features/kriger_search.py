@@ -28,7 +28,7 @@ def _library() -> ctypes.CDLL:
     library.NewSearch.argtypes = [c_char_p]
     library.NewSearch.restype = c_void_p
     library.AddPastTrial.argtypes = [c_void_p, c_int, doubles, doubles, c_double]
-    library.AskSearch.argtypes = [c_void_p, c_int, c_double, doubles]
+    library.AskSearch.argtypes = [c_void_p, c_int, c_int, c_double, doubles]
     library.AskSearch.restype = c_bool
     library.TellSearch.argtypes = [c_void_p, c_int, doubles, c_double]
     library.DeleteSearch.argtypes = [c_void_p]
@@ -97,17 +97,25 @@ class KrigerSearch:
         return _array([outcome.observed[name] for name in names])
 
     def ask(self, remaining_seconds: float = math.nan) -> Params:
+        return self.ask_batch(1, remaining_seconds)[0]
+
+    def ask_batch(
+        self, count: int, remaining_seconds: float = math.nan
+    ) -> list[Params]:
         space = self._task.space
-        point = _array([0] * len(space))
-        remaining = max(self._trials - len(self.asked), 1)
-        if not _library().AskSearch(self._search, remaining, remaining_seconds, point):
+        points = _array([0] * len(space) * count)
+        left = max(self._trials - len(self.asked), 1)
+        if not _library().AskSearch(
+            self._search, count, left, remaining_seconds, points
+        ):
             raise RuntimeError("the space is used up, or the model cannot be loaded")
-        values = {
-            p.name: p.choices[int(value)] if p.choices else value
-            for p, value in zip(space, point, strict=True)
-        }
-        self.asked.append(active_only(space, values))
-        return self.asked[-1]
+        for start in range(0, len(points), len(space)):
+            values = {
+                p.name: p.choices[int(value)] if p.choices else value
+                for p, value in zip(space, points[start:], strict=False)
+            }
+            self.asked.append(active_only(space, values))
+        return self.asked[-count:]
 
     def tell(self, trial: int, outcome: Outcome) -> None:
         metrics = self._metrics(outcome)

@@ -67,9 +67,10 @@ void AddPastTrial(void* handle, int study, const double* point,
   past.back().trial_id = past.back().end_order = std::ssize(past);
 }
 
-// Fills `point`, if there is one to try. NaN seconds mean no limit.
-bool AskSearch(void* handle, int remaining_trials, double remaining_seconds,
-               double* point) {
+// Fills `point` with `count` in turn, if there are as many to try. NaN seconds
+// mean no limit.
+bool AskSearch(void* handle, int count, int remaining_trials,
+               double remaining_seconds, double* point) {
   Search& search = SearchOf(handle);
   if (search.searcher == nullptr) {
     auto made = search::MakeSearcher(search.spec, "", search.past);
@@ -77,17 +78,19 @@ bool AskSearch(void* handle, int remaining_trials, double remaining_seconds,
     search.searcher = *std::move(made);
   }
   search::SuggestRequest request = {
+      .count = count,
       .next_trial_id = std::ssize(search.points) + 1,
       .remaining_trials = remaining_trials};
   if (!std::isnan(remaining_seconds)) {
     request.remaining_seconds = remaining_seconds;
   }
   const std::vector<Point> points = search.searcher->Suggest(request);
-  if (points.empty()) return false;
-  search.points.push_back(points.front());
-  search.searcher->Observe({request.next_trial_id, points.front()});
-  for (const double coordinate : points.front()) *point++ = coordinate;
-  return true;
+  for (const Point& suggested : points) {
+    search.points.push_back(suggested);
+    search.searcher->Observe({std::ssize(search.points), suggested});
+    for (const double coordinate : suggested) *point++ = coordinate;
+  }
+  return std::ssize(points) == count;
 }
 
 // Trials are numbered from 0.

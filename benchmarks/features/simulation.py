@@ -41,7 +41,9 @@ def winners(task: Task, outcomes: Sequence[Outcome]) -> Losses:
     if not feasible:
         return []
     seen = np.array([[o.observed[name] for name in task.reference] for o in feasible])
-    return [[feasible[i].true[name] for name in task.reference] for i in front_rows(seen)]
+    return [
+        [feasible[i].true[name] for name in task.reference] for i in front_rows(seen)
+    ]
 
 
 def regret(task: Task, found: Losses) -> float:

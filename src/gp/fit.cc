@@ -8,6 +8,21 @@
 #include "gp/maximize.h"
 
 namespace kriger::gp {
+namespace {
+
+Trend FittedTrend(const Layout& layout, const Dataset& data,
+                  std::span<const double> hyperparameters, int index) {
+  const std::span own = hyperparameters.subspan(layout.TrendStart(index),
+                                                1 + layout.plain_columns);
+  Trend trend = {data.trends[index].source,
+                 data.trends[index].weight * own.front()};
+  for (const double shift : own.subspan(1)) {
+    trend.shift.push_back(kShiftUnit * shift);
+  }
+  return trend;
+}
+
+}  // namespace
 
 void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
              std::vector<double>& noise) {
@@ -20,6 +35,16 @@ void NoiseOf(const Dataset& data, std::span<const double> hyperparameters,
   }
 }
 
+std::vector<Trend> TrendsOf(const Layout& layout, const Dataset& data,
+                            std::span<const double> hyperparameters) {
+  std::vector<Trend> trends;
+  for (int i = 0; i < std::ssize(data.trends); ++i) {
+    Trend trend = FittedTrend(layout, data, hyperparameters, i);
+    if (trend.weight != 0) trends.push_back(std::move(trend));
+  }
+  return trends;
+}
+
 void AddMean(const Layout& layout, const Dataset& data,
              std::span<const double> hyperparameters, double sign,
              std::span<double> values) {
@@ -29,10 +54,9 @@ void AddMean(const Layout& layout, const Dataset& data,
         sign *
         bowl.DropAt(std::span(data.inputs).subspan(row * layout.columns()));
   }
-  const std::span weights = TrendWeightsOf(layout, hyperparameters);
-  for (size_t i = 0; i < data.trends.size(); ++i) {
-    values[i / weights.size()] +=
-        sign * weights[i % weights.size()] * data.trends[i];
+  for (Trend& trend : TrendsOf(layout, data, hyperparameters)) {
+    trend.weight *= sign;
+    trend.AddTo(data.inputs, values);
   }
 }
 
@@ -82,14 +106,31 @@ double Fitter::LogPosterior(std::span<const double> hyperparameters,
         unit_bowl.DropAt(
             std::span(data_.inputs).subspan(row * layout_.columns()));
   }
-  const std::span by_weight = gradient.subspan(
-      layout_.lengthscales + layout_.plain_columns, layout_.trends);
-  for (size_t i = 0; i < data_.trends.size(); ++i) {
-    by_weight[i % by_weight.size()] -=
-        likelihood_.by_target[i / by_weight.size()] * data_.trends[i];
-  }
+  AddTrendSlopes(hyperparameters, gradient);
   return likelihood_.value + warped_.log_jacobian +
          prior_.LogDensity(hyperparameters, gradient);
+}
+
+void Fitter::AddTrendSlopes(std::span<const double> hyperparameters,
+                            std::span<double> gradient) const {
+  const size_t columns = layout_.columns();
+  Prediction at;
+  for (int index = 0; index < std::ssize(data_.trends); ++index) {
+    const double scale = data_.trends[index].weight;
+    if (scale == 0) continue;
+    const Trend trend = FittedTrend(layout_, data_, hyperparameters, index);
+    const std::span slopes = gradient.subspan(layout_.TrendStart(index));
+    for (size_t row = 0; row < data_.values.size(); ++row) {
+      trend.SourceAt(std::span(data_.inputs).subspan(row * columns, columns),
+                     at);
+      const double by_trend = -likelihood_.by_target[row];
+      slopes[0] += by_trend * scale * at.mean;
+      for (int i = 0; i < layout_.plain_columns; ++i) {
+        slopes[1 + i] +=
+            by_trend * trend.weight * kShiftUnit * at.mean_gradient[i];
+      }
+    }
+  }
 }
 
 double Fitter::Fit(int max_evaluations, Hyperparameters& hyperparameters) {

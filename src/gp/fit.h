@@ -9,6 +9,7 @@
 
 #include "gp/hyperparameters.h"
 #include "gp/model.h"
+#include "gp/posterior.h"
 #include "gp/warp.h"
 
 namespace kriger::gp {
@@ -25,9 +26,14 @@ struct Dataset {
   // Each row's share, from 0 to 1, of the fitted noise of outliers. None if
   // empty.
   std::vector<double> outlier_shares;
-  // Row after row, the value of each of the layout's trends. None if empty.
-  std::vector<double> trends;
+  // The layout's trends, with weights that bring them to about unit size. None
+  // if empty. One that is weightless needs no source.
+  std::vector<Trend> trends;
 };
+
+// The trends that count, with their fitted weights and shifts.
+std::vector<Trend> TrendsOf(const Layout& layout, const Dataset& data,
+                            std::span<const double> hyperparameters);
 
 // Adds `sign` times the prior mean's bowl and trends to a value for each row.
 void AddMean(const Layout& layout, const Dataset& data,
@@ -61,6 +67,9 @@ class Fitter {
   double Fit(int max_evaluations, Hyperparameters& hyperparameters);
 
  private:
+  void AddTrendSlopes(std::span<const double> hyperparameters,
+                      std::span<double> gradient) const;
+
   const Layout& layout_;
   const Dataset& data_;
   Model& model_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 namespace kriger::gp {
 namespace {
@@ -28,6 +27,11 @@ constexpr double kLongest = 15;
 // width.
 constexpr double kBendRounding = 0.5;
 
+// The sum of the trends' weights. It is vague, so that a few results can make a
+// trend count in full or not at all.
+constexpr double kTrendsWeight = 0.7;
+constexpr double kTrendsWeightDeviation = 1.2;
+
 }  // namespace
 
 Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters) {
@@ -51,12 +55,6 @@ Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters) {
   return {layout.plain_columns, OtherOf(hyperparameters, kBowlDepth)};
 }
 
-std::span<const double> TrendWeightsOf(
-    const Layout& layout, std::span<const double> hyperparameters) {
-  return hyperparameters.subspan(layout.lengthscales + layout.plain_columns,
-                                 layout.trends);
-}
-
 // The bend's denominator is kept at half of what it is at the nearer bound.
 void LimitBends(const Layout& layout, std::span<const double> inputs,
                 Hyperparameters& hyperparameters) {
@@ -70,16 +68,10 @@ void LimitBends(const Layout& layout, std::span<const double> inputs,
   }
 }
 
-static double Knob(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
-
 Prior::Prior(const Layout& layout)
     : lengthscales_(layout.lengthscales),
       bends_(layout.plain_columns),
-      shared_deviation_(kSharedDeviation),
-      mode_(lengthscales_ + bends_ + layout.trends + kOtherCount),
+      mode_(layout.TrendStart(layout.trends) + kOtherCount),
       deviations_(mode_),
       lower_(mode_),
       upper_(mode_) {
@@ -93,8 +85,11 @@ Prior::Prior(const Layout& layout)
   for (int bend = 0; bend < bends_; ++bend)
     Set(lengthscales_ + bend, 0, 0.4, -3, 3);
   for (int trend = 0; trend < layout.trends; ++trend) {
-    Set(lengthscales_ + bends_ + trend, Knob("WMODE", 0.7) / layout.trends,
-        Knob("WDEV", 0.5) / std::sqrt(layout.trends), 0, 3);
+    const int start = layout.TrendStart(trend);
+    Set(start, kTrendsWeight / layout.trends,
+        kTrendsWeightDeviation / std::sqrt(layout.trends), 0, 3);
+    for (int column = 0; column < layout.plain_columns; ++column)
+      Set(start + 1 + column, 0, 1, -5, 5);
   }
   const size_t others = mode_.size() - kOtherCount;
   Set(others + kLogVariance, 0, 1.25, std::log(1e-3), std::log(1e3));
@@ -117,23 +112,14 @@ void Prior::LeanTowards(const Hyperparameters& others, double share) {
   for (int i = 0; i < lengthscales_ + bends_; ++i) {
     mode_[i] = std::lerp(mode_[i], others[i], share);
   }
+  for (const Other which : {kLogOutlierNoise, kLogNoise}) {
+    Expect(which,
+           std::lerp(OtherOf(mode_, which), OtherOf(others, which), share));
+  }
 }
 
-void Prior::Retune(double longer, double shared, double variance) {
-  for (int i = 0; i < lengthscales_; ++i) {
-    mode_[i] += longer;
-    upper_[i] += Knob("UPPER", 0);
-  }
-  shared_deviation_ = shared;
-  const size_t others = mode_.size() - kOtherCount;
-  mode_[others + kLogVariance] += variance;
-  mode_[others + kLogAdditiveVariance] += variance;
-  mode_[others + kLogOffset] = Knob("OFFSET", 1);
-  mode_[others + kLogNoise] = Knob("NOISE", -4.5);
-  mode_[others + kLogOutlierNoise] = Knob("ONOISE", -0.5);
-  deviations_[others + kBowlDepth] = Knob("BOWL", 0.6);
-  for (const int i : {kLogVariance, kLogAdditiveVariance})
-    deviations_[others + i] *= Knob("VDEV", 1);
+void Prior::Expect(Other which, double mode) {
+  std::span(mode_).last(kOtherCount)[which] = mode;
 }
 
 bool Prior::Allows(const Hyperparameters& hyperparameters) const {
@@ -166,7 +152,7 @@ double Prior::LogDensity(std::span<const double> hyperparameters,
   }
   // Their covariance is I + t^2 11', whose inverse is I - share 11'.
   const double share =
-      1 / (lengthscales_ + 1 / (shared_deviation_ * shared_deviation_));
+      1 / (lengthscales_ + 1 / (kSharedDeviation * kSharedDeviation));
   for (double& slope : gradient.first(lengthscales_)) {
     slope += share * lengthscale_sum / kLengthscaleDeviation;
   }

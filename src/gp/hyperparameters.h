@@ -14,6 +14,10 @@ namespace kriger::gp {
 // The least noise variance. It keeps K well enough conditioned for doubles.
 inline constexpr double kNoiseFloor = 1e-6;
 
+// A trend's shift is measured in this share of a range, which is how far the
+// best values of related tasks are expected to lie apart.
+inline constexpr double kShiftUnit = 0.06;
+
 // What the inputs' columns are. Numeric ones span about [0, 1].
 struct Layout {
   // The first columns are numeric and the others categorical.
@@ -28,10 +32,14 @@ struct Layout {
   int trends = 0;
 
   int columns() const { return static_cast<int>(lengthscale_of.size()); }
+  // Where a trend's weight is among the hyperparameters.
+  int TrendStart(int trend) const {
+    return lengthscales + plain_columns + trend * (1 + plain_columns);
+  }
 };
 
-// The natural logarithms of the lengthscales and of the bends, the trends'
-// weights, and then these.
+// The natural logarithms of the lengthscales and of the bends; for each trend
+// its weight and a shift of each plain column; and then these.
 enum Other {
   kLogVariance,
   kLogAdditiveVariance,
@@ -51,9 +59,6 @@ Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters);
 
 Bowl BowlOf(const Layout& layout, std::span<const double> hyperparameters);
 
-std::span<const double> TrendWeightsOf(const Layout& layout,
-                                       std::span<const double> hyperparameters);
-
 // A bend has a pole outside [0, 1]. Lessens those that would bring it near any
 // of `inputs`.
 void LimitBends(const Layout& layout, std::span<const double> inputs,
@@ -68,10 +73,10 @@ class Prior {
   const Hyperparameters& lower() const { return lower_; }
   const Hyperparameters& upper() const { return upper_; }
 
-  // Moves the mode of the lengthscales and bends by this share of the way to
-  // those of `others`, which may have other trends.
+  // Moves the mode of the lengthscales, bends and noises by this share of the
+  // way to those of `others`, which may have other trends.
   void LeanTowards(const Hyperparameters& others, double share);
-  void Retune(double longer, double shared, double variance);
+  void Expect(Other which, double mode);
 
   // Whether a fit could have given these values.
   bool Allows(const Hyperparameters& hyperparameters) const;
@@ -86,7 +91,6 @@ class Prior {
 
   int lengthscales_;
   int bends_;
-  double shared_deviation_;
   Hyperparameters mode_;
   std::vector<double> deviations_;
   Hyperparameters lower_;

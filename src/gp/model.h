@@ -81,12 +81,16 @@ class Model {
   // The posterior mean at each input that has a target.
   virtual std::span<const double> FittedMeans() const = 0;
 
-  // The posterior at many points, row after row. Variances are positive.
+  // The posterior at many points, row after row. Variances are positive. If
+  // their span is empty, a point costs O(n) and not O(n^2).
   virtual void Predict(std::span<const double> points, std::span<double> means,
                        std::span<double> variances) = 0;
 
   virtual void PredictWithGradient(std::span<const double> point,
                                    Prediction& prediction) = 0;
+  // Sets only the mean and its gradient, in O(n).
+  virtual void MeanWithGradient(std::span<const double> point,
+                                Prediction& prediction) = 0;
 
   // No input may be pending.
   virtual void ComputeLikelihood(Likelihood& likelihood) = 0;
@@ -95,8 +99,8 @@ class Model {
 // An engine's one export, which makes a Model for the caller to delete. Raise
 // the number whenever this file's types change, so that a library left over
 // from another release is refused.
-inline constexpr char kEntryPoint[] = "KrigerGpNewModel2";
-extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel2();
+inline constexpr char kEntryPoint[] = "KrigerGpNewModel3";
+extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel3();
 
 }  // namespace kriger::gp
 

@@ -1,6 +1,40 @@
 #include "gp/posterior.h"
 
+#include <algorithm>
+
 namespace kriger::gp {
+namespace {
+
+// A bend has a pole outside [0, 1], so the points stay inside.
+std::vector<double> Shifted(std::span<const double> points, size_t count,
+                            std::span<const double> shift) {
+  std::vector<double> moved(points.begin(), points.end());
+  for (size_t row = 0; row < count; ++row) {
+    double* point = &moved[row * points.size() / count];
+    for (size_t i = 0; i < shift.size(); ++i) {
+      point[i] = std::clamp(point[i] + shift[i], 0.0, 1.0);
+    }
+  }
+  return moved;
+}
+
+}  // namespace
+
+void Trend::AddTo(std::span<const double> points,
+                  std::span<double> means) const {
+  std::vector<double> values(means.size());
+  source->Predict(Shifted(points, means.size(), shift), values, {});
+  for (size_t i = 0; i < means.size(); ++i) means[i] += weight * values[i];
+}
+
+void Trend::SourceAt(std::span<const double> point,
+                     Prediction& prediction) const {
+  const std::vector<double> moved = Shifted(point, 1, shift);
+  source->MeanWithGradient(moved, prediction);
+  for (size_t i = 0; i < shift.size(); ++i) {
+    if (moved[i] != point[i] + shift[i]) prediction.mean_gradient[i] = 0;
+  }
+}
 
 void Posterior::Predict(std::span<const double> points, std::span<double> means,
                         std::span<double> variances) {
@@ -8,29 +42,33 @@ void Posterior::Predict(std::span<const double> points, std::span<double> means,
   for (size_t i = 0; i < means.size(); ++i) {
     means[i] -= bowl_.DropAt(points.subspan(i * points.size() / means.size()));
   }
-  for (const auto& [weight, source] : trends_) {
-    trend_means_.resize(means.size());
-    unused_variances_.resize(means.size());
-    source->Predict(points, trend_means_, unused_variances_);
-    for (size_t i = 0; i < means.size(); ++i) {
-      means[i] += weight * trend_means_[i];
-    }
-  }
+  for (const Trend& trend : trends_) trend.AddTo(points, means);
 }
 
 void Posterior::PredictWithGradient(std::span<const double> point,
                                     Prediction& prediction) {
   model_.PredictWithGradient(point, prediction);
+  AddPriorMean(point, prediction);
+}
+
+void Posterior::MeanWithGradient(std::span<const double> point,
+                                 Prediction& prediction) {
+  model_.MeanWithGradient(point, prediction);
+  AddPriorMean(point, prediction);
+}
+
+void Posterior::AddPriorMean(std::span<const double> point,
+                             Prediction& prediction) {
   std::vector<double>& gradient = prediction.mean_gradient;
   prediction.mean -= bowl_.DropAt(point);
   for (int i = 0; i < std::ssize(gradient); ++i) {
     gradient[i] -= bowl_.DropSlope(point, i);
   }
-  for (const auto& [weight, source] : trends_) {
-    source->PredictWithGradient(point, trend_prediction_);
-    prediction.mean += weight * trend_prediction_.mean;
+  for (const Trend& trend : trends_) {
+    trend.SourceAt(point, trend_prediction_);
+    prediction.mean += trend.weight * trend_prediction_.mean;
     for (size_t i = 0; i < gradient.size(); ++i) {
-      gradient[i] += weight * trend_prediction_.mean_gradient[i];
+      gradient[i] += trend.weight * trend_prediction_.mean_gradient[i];
     }
   }
 }

@@ -10,16 +10,24 @@
 
 namespace kriger::gp {
 
+class Posterior;
+
+// A multiple of another posterior's mean, moved along the leading columns.
+struct Trend {
+  Posterior* source = nullptr;
+  double weight = 0;
+  // The source is read this far from each point, but within its range.
+  std::vector<double> shift = {};
+
+  void AddTo(std::span<const double> points, std::span<double> means) const;
+  // The moved mean and its gradient, without the weight.
+  void SourceAt(std::span<const double> point, Prediction& prediction) const;
+};
+
 // A model's posterior, with the parts of the prior mean put back that were
 // taken out of its targets. The model and the trends' sources must outlive it.
 class Posterior {
  public:
-  // A multiple of another posterior's mean.
-  struct Trend {
-    double weight;
-    Posterior* source;
-  };
-
   explicit Posterior(Model& model) : model_(model) {}
 
   void SetMean(const Bowl& bowl, std::vector<Trend> trends = {}) {
@@ -32,13 +40,14 @@ class Posterior {
                std::span<double> variances);
   void PredictWithGradient(std::span<const double> point,
                            Prediction& prediction);
+  void MeanWithGradient(std::span<const double> point, Prediction& prediction);
 
  private:
+  void AddPriorMean(std::span<const double> point, Prediction& prediction);
+
   Model& model_;
   Bowl bowl_;
   std::vector<Trend> trends_;
-  std::vector<double> trend_means_;
-  std::vector<double> unused_variances_;
   Prediction trend_prediction_;
 };
 

@@ -51,9 +51,9 @@ double MeanProduct(std::span<const double> a, std::span<const double> b) {
 
 }  // namespace
 
-void FailDiverged(std::span<double> scores) {
+void FailDiverged(std::span<double> scores, double usual) {
   const std::vector<double> sorted = BestFirst(scores);
-  double largest = 0;
+  double largest = std::fmax(std::abs(usual), 0);
   for (size_t i = 0; i < sorted.size(); ++i) {
     if (i >= kLeastSoundScores && largest > 0 &&
         -sorted[i] > kDivergedRatio * largest) {
@@ -66,7 +66,7 @@ void FailDiverged(std::span<double> scores) {
 }
 
 // Halving keeps the difference of any two doubles finite.
-ShortfallScale::ShortfallScale(std::span<const double> scores) {
+ShortfallScale::ShortfallScale(std::span<const double> scores, double usual) {
   const std::vector<double> sorted = BestFirst(scores);
   if (sorted.empty()) return;
   best_ = sorted.front();
@@ -74,6 +74,7 @@ ShortfallScale::ShortfallScale(std::span<const double> scores) {
        ++i) {
     half_unit_ = best_ / 2 - sorted[i] / 2;
   }
+  half_unit_ = std::fmax(half_unit_, best_ / 2 - usual / 2);
   failure_ = kFailureFactor * std::max(Of(sorted.back()), 1.0);
 }
 
@@ -89,8 +90,9 @@ bool ToShortfalls(std::span<double> scores) {
   return ToShortfalls(scores, scale);
 }
 
-bool ToShortfalls(std::span<double> scores, ShortfallScale& scale) {
-  scale = ShortfallScale(scores);
+bool ToShortfalls(std::span<double> scores, ShortfallScale& scale,
+                  double usual) {
+  scale = ShortfallScale(scores, usual);
   for (double& score : scores) score = scale.Of(score);
   return std::ranges::any_of(scores, [](double score) { return score > 0; });
 }

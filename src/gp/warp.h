@@ -3,6 +3,7 @@
 #ifndef KRIGER_GP_WARP_H_
 #define KRIGER_GP_WARP_H_
 
+#include <cmath>
 #include <span>
 #include <vector>
 
@@ -10,8 +11,9 @@ namespace kriger::gp {
 
 // Replaces with NaN the scores of runs that blew up: those that are a million
 // times larger than all the better ones, of which there are at least three.
-// Higher scores are better, here and below, and NaN is a failure.
-void FailDiverged(std::span<double> scores);
+// If `usual` is a score, they are also that much larger than it. Higher scores
+// are better, here and below, and NaN is a failure.
+void FailDiverged(std::span<double> scores, double usual = NAN);
 
 // Measures a score's shortfall: how far it lies below the best of some scores,
 // in units of their median's distance. Shortfalls above 15 are compressed so
@@ -20,7 +22,8 @@ void FailDiverged(std::span<double> scores);
 class ShortfallScale {
  public:
   ShortfallScale() = default;
-  explicit ShortfallScale(std::span<const double> scores);
+  // The unit is at least the distance to `usual`, if that is a score.
+  explicit ShortfallScale(std::span<const double> scores, double usual = NAN);
 
   // Negative for a score above the best.
   double Of(double score) const;
@@ -37,7 +40,8 @@ class ShortfallScale {
 // Replaces each score by its shortfall among them. Returns false, leaving
 // zeros, when there is no difference to learn from.
 bool ToShortfalls(std::span<double> scores);
-bool ToShortfalls(std::span<double> scores, ShortfallScale& scale);
+bool ToShortfalls(std::span<double> scores, ShortfallScale& scale,
+                  double usual = NAN);
 
 // The targets are -ln(offset + shortfall), standardized. A large offset leaves
 // the scores as they are; a small one suits losses that span many powers of

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "gp/maximize.h"
-#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -37,6 +36,12 @@ constexpr double kBreedingScales[] = {0.15, 0.05};
 constexpr int kPolishRounds = 3;
 constexpr int kPolishEvaluations = 16;
 
+// A rugged function has a peak in each gap of a front, and a ridge along each
+// limit that takes many steps to follow.
+constexpr int kRuggedScatters = 2;
+constexpr size_t kRuggedStarts = 3;
+constexpr int kRuggedEvaluations = 50;
+
 // A climb may end where the parameterConstraints do not allow. Repairs are
 // random, so several are tried.
 constexpr int kRepairsOfClimb = 8;
@@ -51,14 +56,14 @@ double LocalScale(Random& random) {
 std::optional<Units> AcquisitionSearch::Run(const Problem& problem) {
   leaders_.clear();
   most_leaders_ = kLeaders + problem.followers;
-  for (int i = 0; i < (problem.is_rugged ? Knob("SCATTER", 2) : 1); ++i)
+  for (int i = 0; i < (problem.is_rugged ? kRuggedScatters : 1); ++i)
     Scatter(problem);
   if (leaders_.empty()) return std::nullopt;
   for (const double scale : kBreedingScales) Breed(problem, scale);
   std::vector<Candidate> starts;
   for (const Leader& leader : leaders_) {
     starts.push_back(leader.candidate);
-    if (starts.size() >= (problem.is_rugged ? Knob("POLISH", 3) : 1)) break;
+    if (starts.size() >= (problem.is_rugged ? kRuggedStarts : 1)) break;
   }
   for (Candidate& start : starts) Polish(problem, std::move(start));
   Units best = std::move(leaders_.front().candidate.units);
@@ -154,11 +159,11 @@ void AcquisitionSearch::Polish(const Problem& problem, Candidate candidate) {
 void AcquisitionSearch::ClimbContinuous(const Problem& problem,
                                         Candidate& candidate) {
   const Point point = encoding_.ToPoint(candidate.units);
-  gp::MaximizeOptions options{
-      .first_step = 0.05,
-      .tolerance = 1e-3,
-      .max_evaluations = problem.is_rugged ? static_cast<int>(Knob("EVALS", 50))
-                                           : kPolishEvaluations};
+  gp::MaximizeOptions options{.first_step = 0.05,
+                              .tolerance = 1e-3,
+                              .max_evaluations = problem.is_rugged
+                                                     ? kRuggedEvaluations
+                                                     : kPolishEvaluations};
   std::vector<int> indices;
   std::vector<double> lengths;
   std::vector<double> best;

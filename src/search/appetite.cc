@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/knob.h"
-
 namespace kriger::search {
 namespace {
 
@@ -36,6 +34,35 @@ constexpr double kTinkeringShare = 0.4;
 constexpr double kTinkeringFrom = 60;
 constexpr double kTinkeringInFull = 150;
 
+// A front, or the edge of what is feasible, spreads the trials by itself. So
+// they need no margin, and fewer are bold.
+constexpr double kGoalBoldShare = 0.2;
+constexpr double kGoalBoldUntil = 0.7;
+constexpr double kFirstGoalBoldness = 0.8;
+
+// A past study that is trusted this much has done the exploring, so the first
+// trials polish. Later ones explore after all, in case it missed something.
+constexpr double kWarmTrust = 0.3;
+constexpr double kWarmUntil = 25;
+constexpr double kWarmFade = 5;
+constexpr double kWarmBoldness = 0.9;
+constexpr double kWarmNearShare = 0.7;
+
+struct Stage {
+  double trials;
+  double budget;
+  // From 0 to 1.
+  double progress;
+};
+
+Stage StageOf(int64_t made, int64_t remaining) {
+  const auto trials = static_cast<double>(made);
+  const double budget =
+      trials + static_cast<double>(std::max<int64_t>(remaining, 1));
+  return {trials, budget,
+          std::min(trials / std::min(budget, kLongestSchedule), 1.0)};
+}
+
 Reach ChooseReach(double trials, double progress, Random& random) {
   const bool near = random.Uniform() < kNearShare && progress > kNearFrom;
   const double ramp =
@@ -48,11 +75,7 @@ Reach ChooseReach(double trials, double progress, Random& random) {
 }  // namespace
 
 Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
-  const auto trials = static_cast<double>(made);
-  const double budget =
-      trials + static_cast<double>(std::max<int64_t>(remaining, 1));
-  const double progress =
-      std::min(trials / std::min(budget, kLongestSchedule), 1.0);
+  const auto [trials, budget, progress] = StageOf(made, remaining);
   const bool bold =
       random.Uniform() < kBoldShare && trials < kBoldUntil * budget;
   return {.boldness = std::lerp(kFirstBoldness, kLastBoldness, progress) *
@@ -61,40 +84,23 @@ Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random) {
           .reach = ChooseReach(trials, progress, random)};
 }
 
-Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining,
-                                Random& random) {
-  const auto trials = static_cast<double>(made);
-  const double budget =
-      trials + static_cast<double>(std::max<int64_t>(remaining, 1));
-  const double progress =
-      std::min(trials / std::min(budget, kLongestSchedule), 1.0);
-  const bool bold = random.Uniform() < Knob("BSHARE", 0.2) &&
-                    trials < Knob("BUNTIL", 0.7) * budget;
-  const bool near = random.Uniform() < Knob("NEAR", 0) && progress > kNearFrom;
-  return {.boldness = std::lerp(Knob("B0", 0.8), Knob("B1", 1), progress) *
-                      (bold ? kBoldness : 1),
-          .margin = Knob("MARGIN", 0) * (1 - progress) * (1 - progress),
-          .reach = near ? Reach::kNearTheBest : Reach::kAnywhere};
-}
-
-Appetite ChooseLimitedAppetite(int64_t made, int64_t remaining,
-                               Random& random) {
-  if (Knob("USUAL", 1)) return ChooseAppetite(made, remaining, random);
-  return ChooseTradeOffAppetite(made, remaining, random);
+Appetite ChooseGoalAppetite(int64_t made, int64_t remaining, Random& random) {
+  const auto [trials, budget, progress] = StageOf(made, remaining);
+  const bool bold =
+      random.Uniform() < kGoalBoldShare && trials < kGoalBoldUntil * budget;
+  return {.boldness = std::lerp(kFirstGoalBoldness, 1.0, progress) *
+                      (bold ? kBoldness : 1)};
 }
 
 std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust,
                                            Random& random) {
   const double fade = std::clamp(
-      (Knob("WEND", 30) - static_cast<double>(made)) / Knob("WFADE", 10), 0.0,
-      1.0);
-  if (random.Uniform() >=
-      fade *
-          std::clamp((trust - Knob("WT0", 0.3)) / Knob("WT1", 0.3), 0.0, 1.0))
+      (kWarmUntil - static_cast<double>(made)) / kWarmFade, 0.0, 1.0);
+  if (random.Uniform() >= fade * std::min(trust / kWarmTrust, 1.0)) {
     return std::nullopt;
-  return Appetite{.boldness = Knob("WBOLD", 0.8),
-                  .margin = Knob("WMARGIN", 0),
-                  .reach = random.Uniform() < Knob("WNEAR", 0.4)
+  }
+  return Appetite{.boldness = kWarmBoldness,
+                  .reach = random.Uniform() < kWarmNearShare
                                ? Reach::kNearTheBest
                                : Reach::kAnywhere};
 }

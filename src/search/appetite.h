@@ -28,10 +28,8 @@ struct Appetite {
 // For the trial that follows `made` others; `remaining` includes it.
 Appetite ChooseAppetite(int64_t made, int64_t remaining, Random& random);
 
-// The same with several objectives, and with one objective and limits.
-Appetite ChooseTradeOffAppetite(int64_t made, int64_t remaining,
-                                Random& random);
-Appetite ChooseLimitedAppetite(int64_t made, int64_t remaining, Random& random);
+// The same with several objectives, or with limits.
+Appetite ChooseGoalAppetite(int64_t made, int64_t remaining, Random& random);
 
 // For a study whose results agree with a past one's, by `trust` from 0 to 1.
 // Nothing if the trial should go as it would without.

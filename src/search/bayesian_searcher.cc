@@ -1,7 +1,6 @@
 #include "search/bayesian_searcher.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <limits>
 #include <numeric>
@@ -10,22 +9,18 @@
 
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
-#include "search/knob.h"
 #include "search/moves.h"
+#include "search/opening_design.h"
 #include "search/past_models.h"
 #include "search/past_winners.h"
-#include "search/points.h"
 
 namespace kriger::search {
 namespace {
 
-// Trials before the model takes over. More have been found to waste small
-// budgets, whatever the number of parameters.
-constexpr int kOpeningTrials = 5;
-
-// The opening covers this much of each range, around its middle. The ends are
-// often so bad that they teach little.
-constexpr double kOpeningSpan = 0.6;
+// Once this many trials agree this well with a past study, it stands in for the
+// rest of the opening.
+constexpr int64_t kShortestOpening = 3;
+constexpr double kTrustToSkipOpening = 0.5;
 
 // How far a trial that keeps close to the best may go, in each parameter.
 constexpr double kNearRadius = 0.12;
@@ -144,8 +139,7 @@ void BayesianSearcher::BeginBatch(const SuggestRequest& request) {
 std::optional<Point> BayesianSearcher::Next(Random& random) {
   EncodePending();
   std::optional<Point> point;
-  if (history().size() <
-      (first().past().size() > 0 ? Knob("WOPEN", 5) : kOpeningTrials)) {
+  if (IsInOpening()) {
     point = OpeningPoint(random);
   } else if (has_model_) {
     point = MostPromisingPoint(random);
@@ -155,21 +149,31 @@ std::optional<Point> BayesianSearcher::Next(Random& random) {
   return point ? point : RemotePoint(random);
 }
 
-// The other trials show whether the past's winners are any good here.
-std::optional<Point> BayesianSearcher::OpeningPoint(Random& random) {
+bool BayesianSearcher::IsInOpening() {
   const int64_t made = history().size();
-  const size_t studies = first().past().size();
-  if (static_cast<double>(made) < (studies > 1 || goals_.objectives().size() > 1
-                                       ? Knob("WINNERS", 2)
-                                       : Knob("WINNER", 1))) {
-    if (std::optional<Point> point = PastWinner(random)) return point;
-  }
-  return IfNew(
-      made == 0 ? DefaultPoint(space()) : DesignPoint(made - 1, random),
-      random);
+  return made < OpeningWinners() + kDesignPoints &&
+         (made < kShortestOpening || !has_model_ ||
+          first().most_trust() < kTrustToSkipOpening);
 }
 
-std::optional<Point> BayesianSearcher::PastWinner(Random& random) {
+// The design shows whether the past's winners are any good here.
+std::optional<Point> BayesianSearcher::OpeningPoint(Random& random) {
+  int64_t index = history().size() - OpeningWinners();
+  // Defaults come before all else, and are the design's first point.
+  if (index < (has_defaults() ? 1 : 0)) {
+    if (std::optional<Point> point = PastWinner(random)) return point;
+    index = 0;
+  }
+  return IfNew(DesignPoint(encoding_, seed(), index, random), random);
+}
+
+int64_t BayesianSearcher::OpeningWinners() {
+  const bool has_several =
+      first().past().size() > 1 || goals_.objectives().size() > 1;
+  return std::min<int64_t>(has_several ? 2 : 1, std::ssize(past_winners()));
+}
+
+const std::vector<Point>& BayesianSearcher::past_winners() {
   if (!past_winners_) {
     past_winners_ = PastWinners(encoding_, goals_, first().past());
     Random repairs(0);
@@ -177,7 +181,11 @@ std::optional<Point> BayesianSearcher::PastWinner(Random& random) {
       point = sampler().Nearest(point, repairs).value_or(point);
     }
   }
-  for (const Point& winner : *past_winners_) {
+  return *past_winners_;
+}
+
+std::optional<Point> BayesianSearcher::PastWinner(Random& random) {
+  for (const Point& winner : past_winners()) {
     if (!space().Allows(winner)) continue;
     if (std::optional<Point> point = IfNew(winner, random)) return point;
   }
@@ -192,37 +200,13 @@ std::optional<Point> BayesianSearcher::IfNew(const Point& point,
   return is_new ? allowed : std::nullopt;
 }
 
-// A Latin hypercube: each parameter has one point in each part of its range.
-Point BayesianSearcher::DesignPoint(int64_t index, Random& random) const {
-  std::array<int, kOpeningTrials - 1> parts{};
-  std::iota(parts.begin(), parts.end(), 0);
-  // The same for all the points, and no trial's: their ids start at 1.
-  Random shuffler(Mix(seed(), 0));
-  Units units(space().dimensions());
-  for (const int parameter : encoding_.varying()) {
-    for (size_t i = 1; i < parts.size(); ++i) {
-      std::swap(parts[i], parts[shuffler.Below(i + 1)]);
-    }
-    const double unit = (parts[index] + random.Uniform()) / parts.size();
-    const bool is_number =
-        space().parameters()[parameter].kind() != Parameter::Kind::kCategorical;
-    units[parameter] = is_number ? 0.5 + kOpeningSpan * (unit - 0.5) : unit;
-  }
-  return encoding_.ToPoint(units);
-}
-
 Appetite BayesianSearcher::AppetiteFor(int64_t remaining, Random& random) {
   const int64_t made = history().size();
-  if (goals_.objectives().size() > 1) {
-    return ChooseTradeOffAppetite(made, remaining, random);
+  if (const double trust = first().most_trust();
+      trust > 0 && goals_.objectives().size() == 1) {
+    if (auto warm = ChooseWarmAppetite(made, trust, random)) return *warm;
   }
-  if (const std::vector<double>& trust = first().trust();
-      first().has_model() && !trust.empty()) {
-    if (auto warm = ChooseWarmAppetite(made, std::ranges::max(trust), random)) {
-      return *warm;
-    }
-  }
-  return goal_models_ ? ChooseLimitedAppetite(made, remaining, random)
+  return goal_models_ ? ChooseGoalAppetite(made, remaining, random)
                       : ChooseAppetite(made, remaining, random);
 }
 
@@ -274,8 +258,11 @@ std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
     if (model.has_model()) model.Condition(pending_);
   }
   const Appetite appetite = AssembleAcquisition(random);
+  must_be_punctual_ = time_budget_.has_value();
   std::optional<Units> units = Search(appetite.reach, random);
   if (!units && appetite.reach != Reach::kAnywhere)
+    units = Search(Reach::kAnywhere, random);
+  if (!units && std::exchange(must_be_punctual_, false))
     units = Search(Reach::kAnywhere, random);
   // What the constraints allow may be smaller than the pending points' radius.
   if (!units && space().is_constrained() && !pending_.empty()) {
@@ -304,10 +291,8 @@ std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
       std::swap(leaders[i], leaders[random.Below(i + 1)]);
     }
     anchors.insert(anchors.end(), trials.begin(), trials.end());
-    radius =
-        TrustRadius(static_cast<size_t>(Knob("TRUST", 1) *
-                                        static_cast<double>(trials.size())),
-                    encoding_.varying().size());
+    // The ends of a front do lie in the corners.
+    if (goals_.objectives().size() > 1) radius = 1;
     trials = anchors;
     best_trials = leaders;
     winner = leaders.front();
@@ -322,6 +307,8 @@ std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
   const auto admits = [&](const Units& units,
                           std::span<const double> features) {
     if (!IsClearOfPending(features)) return false;
+    if (must_be_punctual_ && !time_budget_->MayEndInTime(features))
+      return false;
     const Point point = encoding_.ToPoint(units);
     return !history().Contains(point) && space().Allows(point) &&
            encoding_.Clearance(features, training.inside_inputs(),

@@ -38,10 +38,12 @@ class BayesianSearcher final : public SequentialSearcher {
   // The model of the first objective, and of survival.
   Surrogate& first() { return models_.front(); }
 
+  bool IsInOpening();
   // One of the first trials, unless that is taken or not allowed.
   std::optional<Point> OpeningPoint(Random& random);
-  // The `index`-th point of the opening design.
-  Point DesignPoint(int64_t index, Random& random) const;
+  // How many of the past studies' winners the opening has.
+  int64_t OpeningWinners();
+  const std::vector<Point>& past_winners();
   // The first of the past studies' winners that is new here.
   std::optional<Point> PastWinner(Random& random);
   // `point` or an allowed one near it, if that is new.
@@ -76,6 +78,8 @@ class BayesianSearcher final : public SequentialSearcher {
   gp::WeightedSum acquisition_;
   AcquisitionSearch search_;
   bool has_model_ = false;
+  // Whether the search admits only what may end in time.
+  bool must_be_punctual_ = false;
   // How many points of the batch follow each search, and how many still may.
   size_t followers_ = 0;
   size_t followers_left_ = 0;

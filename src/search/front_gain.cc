@@ -8,7 +8,6 @@
 
 #include "base/numbers.h"
 #include "gp/boxes.h"
-#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -23,6 +22,19 @@ constexpr int kEvenLevels = 8;
 // stand for them.
 constexpr size_t kMaxBoxes = 2000;
 constexpr int kRays = 256;
+
+// The reference lies between these multiples of the front's extent beyond it.
+// With a near one, extending the front gains nothing, and it stays as narrow as
+// it began.
+constexpr double kNearestReference = 1;
+constexpr double kFarthestReference = 3;
+
+// A point that gives up this many times what it gains is no part of the extent.
+constexpr double kWorstRate = 100;
+
+// Results with less of a shortfall tie with the best.
+constexpr double kTie = 1e-9;
+constexpr double kLeastHope = 0.01;
 
 std::vector<Merits> FrontOf(std::vector<Merits> points) {
   std::ranges::sort(points, std::greater());
@@ -40,27 +52,26 @@ std::vector<Merits> FrontOf(std::vector<Merits> points) {
 
 // Whether `point` gives up far more than it gains on `other`, as a trial does
 // that diverged but happened to be the fastest.
-bool IsBadBargain(const Merits& point, const Merits& other, double worst_rate) {
+bool IsBadBargain(const Merits& point, const Merits& other) {
   double gained = 0;
   double lost = 0;
   for (size_t i = 0; i < point.size(); ++i) {
     gained = std::max(gained, point[i] - other[i]);
     lost = std::max(lost, other[i] - point[i]);
   }
-  return lost > worst_rate * gained;
+  return lost > kWorstRate * gained;
 }
 
-// The corner from which volume is measured: a little beyond the front's worst.
+// The corner from which volume is measured.
 Merits ReferenceOf(const std::vector<Merits>& front, Random& random) {
-  const double worst_rate = Knob("RATE", 100);
   const double margin =
-      Knob("REF", 0.1) * std::pow(Knob("REFX", 3), random.Uniform());
+      kNearestReference *
+      std::pow(kFarthestReference / kNearestReference, random.Uniform());
   Merits worst(front.front().size(), kInfinity);
   Merits best(worst.size(), -kInfinity);
   for (const Merits& point : front) {
-    const bool counts = std::ranges::none_of(front, [&](const Merits& other) {
-      return IsBadBargain(point, other, worst_rate);
-    });
+    const bool counts = std::ranges::none_of(
+        front, [&](const Merits& other) { return IsBadBargain(point, other); });
     for (size_t i = 0; i < point.size(); ++i) {
       best[i] = std::max(best[i], point[i]);
       if (counts) worst[i] = std::min(worst[i], point[i]);
@@ -68,7 +79,7 @@ Merits ReferenceOf(const std::vector<Merits>& front, Random& random) {
   }
   for (size_t i = 0; i < worst.size(); ++i) {
     worst[i] = std::min(worst[i], best[i]);
-    worst[i] -= margin * std::max(best[i] - worst[i], Knob("REFMIN", 1));
+    worst[i] -= margin * std::max(best[i] - worst[i], 1.0);
   }
   return worst;
 }
@@ -101,6 +112,16 @@ std::vector<Merits> RayExits(const std::vector<Merits>& front,
   return exits;
 }
 
+// What a gain on an objective's best result counts for. When many tie with it,
+// it is likely a bound, such as the smallest model or an error of 0, of which a
+// normal distribution knows nothing.
+double HopeBeyondBest(const Surrogate& objective) {
+  const auto ties = static_cast<double>(
+      std::ranges::count_if(objective.training().objective().values,
+                            [](double shortfall) { return shortfall < kTie; }));
+  return std::max(1 / (ties * ties), kLeastHope);
+}
+
 // The levels of each objective, and the points' places among them.
 struct Grid {
   std::vector<gp::HypervolumeGain::Axis> axes;
@@ -131,13 +152,14 @@ Grid GridOf(std::span<Surrogate* const> objectives,
           targets.begin()));
     }
     std::vector<double> slopes;
+    const double hope = HopeBeyondBest(*objectives[i]);
     for (size_t level = 0; level < targets.size(); ++level) {
       const double here = targets[level];
       const double next =
           level + 1 < targets.size() ? targets[level + 1] : here + 1;
       slopes.push_back(
           std::max(scale.MeritOf(next) - scale.MeritOf(here), 0.0) /
-          (next - here));
+          (next - here) * (here >= highest ? hope : 1));
     }
     grid.top.push_back(static_cast<int>(targets.size()));
     grid.axes.push_back(
@@ -161,8 +183,7 @@ void AimBeyondFront(std::span<Surrogate* const> objectives,
   const std::vector<Merits> front = FrontOf(std::move(to_beat));
   const Merits reference = ReferenceOf(front, random);
   Grid grid = GridOf(objectives, front, reference);
-  auto boxes = gp::UndominatedBoxes(
-      grid.places, grid.top, static_cast<size_t>(Knob("BOXES", kMaxBoxes)));
+  auto boxes = gp::UndominatedBoxes(grid.places, grid.top, kMaxBoxes);
   if (!boxes) {
     grid = GridOf(objectives, RayExits(front, reference, random), reference);
     boxes.emplace();

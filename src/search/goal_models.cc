@@ -7,7 +7,6 @@
 
 #include "base/numbers.h"
 #include "search/front_gain.h"
-#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -65,7 +64,7 @@ bool GoalModels::Update(const History& history) {
     double high = model.TargetOf(LineFor(most, 1, quantity, history));
     if (low > high) std::swap(low, high);
     const double highest = model.target_scale().TargetOfMerit(0);
-    low = std::min(low, highest + Knob("STRIDE", kLongestStride));
+    low = std::min(low, highest + kLongestStride);
     if (std::isinf(low) && std::isinf(high)) continue;
     limits_.push_back({&model, low, std::max(high, low + kNarrowestBand)});
   }
@@ -96,14 +95,10 @@ void GoalModels::AddTerms(std::span<const double> pending,
   scores_.clear();
   for (const Band& band : limits_) {
     gp::PosteriorScore& chance = NewScore(*band.model);
-    chance.Configure(
-        {.function =
-             [band](double mean, double variance) {
-               return gp::LogChanceWithin(band.low, band.high, mean, variance);
-             },
-         .variance_factor = std::pow(appetite.boldness, Knob("LBOLD", 0)),
-         .added_variance = Knob("LNOISE", 0) * band.model->noise()});
-    acquisition.Add(Knob("LWEIGHT", 1), chance);
+    chance.Configure({.function = [band](double mean, double variance) {
+      return gp::LogChanceWithin(band.low, band.high, mean, variance);
+    }});
+    acquisition.Add(1, chance);
   }
   if (objectives_.empty()) return;
 
@@ -130,9 +125,8 @@ std::vector<std::vector<double>> GoalModels::TargetsToBeat(
     std::span<const double> pending) const {
   std::vector<std::vector<double>> points(feasible_.size());
   std::vector<double> means(points.size());
-  std::vector<double> variances(points.size());
   for (Surrogate* model : objectives_) {
-    model->posterior().Predict(feasible_features_, means, variances);
+    model->posterior().Predict(feasible_features_, means, {});
     for (size_t i = 0; i < points.size(); ++i) {
       points[i].push_back(Surrogate::ToBeat(
           means[i], model->TargetOf(model->quantity().Of(*feasible_[i]))));

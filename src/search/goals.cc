@@ -8,7 +8,6 @@
 #include "base/numbers.h"
 
 namespace kriger::search {
-namespace {}  // namespace
 
 Goals::Goals(const v1::HyperparameterSpec& spec) : objectives_(1) {
   for (size_t index = 0; std::ssize(objectives_) < spec.metrics_size();) {

@@ -1,6 +1,8 @@
 #include "search/past_models.h"
 
+#include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 namespace kriger::search {
@@ -10,11 +12,16 @@ namespace {
 constexpr int kMaxFitRows = 128;
 constexpr int kMaxModelRows = 200;
 
+// A trend is scaled to the spread of its values at the trials, but no finer
+// than this: trials that it barely tells apart say little about it.
+constexpr double kLeastTrendSpread = 0.4;
+
 }  // namespace
 
 PastModels::PastModels(const Encoding& encoding, const gp::Backend& backend,
                        const Quantity& quantity,
-                       std::span<const PastStudy> past) {
+                       std::span<const PastStudy> past)
+    : plain_columns_(encoding.layout().plain_columns) {
   for (const PastStudy& trials : past) {
     auto study = std::make_unique<Study>();
     int64_t id = 0;
@@ -45,6 +52,34 @@ Surrogate& PastModels::model(size_t index) {
     study.model->Condition({});
   }
   return *study.model;
+}
+
+std::vector<gp::Trend> PastModels::TrendsFor(const TrainingSet& training,
+                                             std::span<double> trust) {
+  const gp::Dataset& data = training.objective();
+  const auto rows = static_cast<double>(data.values.size());
+  gp::Warped rough;
+  gp::Warp(data.values, 0, rough);
+  std::vector<gp::Trend> trends(size());
+  for (size_t study = 0; study < size(); ++study) {
+    Surrogate& past = model(study);
+    if (!past.has_model()) continue;
+    gp::Trend& trend = trends[study];
+    trend = {&past.posterior(), 1, std::vector<double>(plain_columns_)};
+    std::vector<double> means(data.values.size());
+    trend.AddTo(data.inputs, means);
+    const double centre = std::reduce(means.begin(), means.end()) / rows;
+    double variance = kLeastTrendSpread * kLeastTrendSpread;
+    double covariance = 0;
+    for (size_t row = 0; row < means.size(); ++row) {
+      variance += (means[row] - centre) * (means[row] - centre) / rows;
+      covariance += means[row] * rough.targets[row] / rows;
+    }
+    trend.weight =
+        training.sign() * past.training().sign() / std::sqrt(variance);
+    trust[study] = std::clamp(trend.weight * covariance, 0.0, 1.0);
+  }
+  return trends;
 }
 
 }  // namespace kriger::search

@@ -30,6 +30,11 @@ class PastModels {
     return studies_[index]->history;
   }
 
+  // Each study's mean, scaled to the targets of `training`. Sets `trust` to its
+  // correlation with them, or to 0 if that is negative.
+  std::vector<gp::Trend> TrendsFor(const TrainingSet& training,
+                                   std::span<double> trust);
+
  private:
   struct Study {
     History history;
@@ -37,6 +42,7 @@ class PastModels {
     bool is_fitted = false;
   };
 
+  int plain_columns_;
   std::vector<std::unique_ptr<Study>> studies_;
 };
 

@@ -6,14 +6,13 @@
 #include <span>
 #include <utility>
 
-#include "search/knob.h"
-
 namespace kriger::search {
 namespace {
 
 constexpr size_t kLeadersPerStudy = 32;
 // Of a Pareto front, the ends and the middle come first.
 constexpr size_t kFirstOfFront = 3;
+// Winners nearer than this would teach the same.
 constexpr double kSpacing = 0.2;
 
 // A parameter that the trial lacked goes to the middle of its range.
@@ -52,8 +51,7 @@ double Consensus(const Encoding& encoding, const Units& units,
   for (size_t study = 0; study < past.size(); ++study) {
     if (!past.model(study).has_model()) continue;
     double mean = 0;
-    double variance = 0;
-    past.model(study).posterior().Predict(features, {&mean, 1}, {&variance, 1});
+    past.model(study).posterior().Predict(features, {&mean, 1}, {});
     sum += mean;
   }
   return sum;
@@ -76,13 +74,12 @@ std::vector<Point> PastWinners(const Encoding& encoding, const Goals& goals,
   std::vector<Point> winners;
   std::vector<double> taken;
   std::vector<double> features;
-  const double spacing = Knob("WSPACE", kSpacing);
   for (size_t rank = 0; rank < kFirstOfFront + kLeadersPerStudy; ++rank) {
     for (const auto& [consensus, leaders] : studies) {
       if (rank >= leaders.size()) continue;
       features.clear();
       encoding.AppendFeatures(leaders[rank], features);
-      if (encoding.Clearance(features, taken, spacing) < spacing) continue;
+      if (encoding.Clearance(features, taken, kSpacing) < kSpacing) continue;
       taken.insert(taken.end(), features.begin(), features.end());
       winners.push_back(encoding.ToPoint(leaders[rank]));
     }

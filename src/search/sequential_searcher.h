@@ -38,6 +38,7 @@ class SequentialSearcher : public Searcher {
   const History& history() const { return history_; }
   AllowedSampler& sampler() { return sampler_; }
   bool is_time_aware() const { return is_time_aware_; }
+  bool has_defaults() const { return defaults_.has_value(); }
   uint64_t seed() const { return seed_; }
   // How many more trials the study may make, the next one included.
   int64_t remaining_trials() const { return remaining_trials_; }

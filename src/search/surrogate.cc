@@ -6,8 +6,8 @@
 #include <tuple>
 #include <utility>
 
-#include "search/knob.h"
 #include "search/past_models.h"
+#include "search/result_selection.h"
 
 namespace kriger::search {
 namespace {
@@ -34,14 +34,12 @@ constexpr double kDoubtLeftByFailure = 0.01;
 // best posterior mean.
 constexpr double kWeightOfLuck = 0.7;
 
-// A past study's trend is scaled to the spread of its predictions at the
-// trials, but no finer than this.
-constexpr double kLeastTrendSpread = 0.2;
+// A front spans an objective's whole range, so the warp is expected to leave
+// the objective nearly as it is.
+constexpr double kTradeOffLogOffset = 3;
 
-double MeanOf(std::span<const double> values) {
-  return std::accumulate(values.begin(), values.end(), 0.0) /
-         static_cast<double>(values.size());
-}
+// A past study that is trusted this much lends its whole fit as the prior.
+constexpr double kFullTrust = 0.7;
 
 // The warp can draw in a long tail only at the low end. Which end of a limited
 // metric is the good one does not matter, so its tail is turned to there.
@@ -67,13 +65,9 @@ gp::Layout WithTrends(gp::Layout layout, size_t trends) {
 gp::Prior PriorFor(const gp::Layout& layout,
                    const Surrogate::Options& options) {
   gp::Prior prior(layout);
-  if (options.goals && !options.goals->is_plain() &&
-      (!options.quantity.is_first() || Knob("FIRST", 1)))
-    prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
-  else if (options.quantity.kind == Quantity::Kind::kSpeed)
-    prior.Retune(Knob("LONGER", 0), Knob("SHARED", 0.5), Knob("VAR", 0));
-  else if (layout.trends > 0)
-    prior.Retune(Knob("WLONGER", 0), Knob("WSHARED", 0.5), Knob("WVAR", 0));
+  if (options.goals != nullptr && options.goals->objectives().size() > 1) {
+    prior.Expect(gp::kLogOffset, kTradeOffLogOffset);
+  }
   return prior;
 }
 
@@ -100,7 +94,6 @@ Surrogate::Surrogate(const Encoding& encoding, const gp::Backend& backend,
       survival_(*survival_model_),
       state_(ParseFitState(saved_state, prior_)),
       training_(encoding, quantity_, goals_),
-      trend_scales_(past_->size()),
       trust_(past_->size()) {}
 
 Surrogate::~Surrogate() = default;
@@ -132,7 +125,9 @@ bool Surrogate::Update(const History& history) {
   gp::TargetsOf(layout_, training_.objective(), state_.objective, warped_);
   target_scale_ = {training_.scale(),
                    gp::OtherOf(state_.objective, gp::kLogOffset), warped_};
-  SetMean();
+  bowl_ = gp::BowlOf(layout_, state_.objective);
+  posterior_.SetMean(
+      bowl_, gp::TrendsOf(layout_, training_.objective(), state_.objective));
   if (has_survival()) {
     const gp::Dataset& survival = training_.survival();
     gp::NoiseOf(survival, state_.survival, noise_);
@@ -147,61 +142,20 @@ bool Surrogate::Assign(const History& history, std::span<const int> rows,
   training_.set_sign(
       SignFor(quantity_, std::span(history.results()).first(state_.results)));
   if (!training_.Assign(history, rows, settled)) return false;
-  if (past_->size() > 0) AssignTrends();
+  if (past_->size() > 0) {
+    training_.SetTrends(past_->TrendsFor(training_, trust_));
+  }
   return true;
 }
 
-void Surrogate::AssignTrends() {
-  const gp::Dataset& data = training_.objective();
-  const size_t rows = data.values.size();
-  gp::Warped rough;
-  gp::Warp(data.values, 0, rough);
-  std::vector<double> trends(rows * past_->size());
-  std::vector<double> means(rows);
-  std::vector<double> variances(rows);
-  for (size_t study = 0; study < past_->size(); ++study) {
-    Surrogate& past = past_->model(study);
-    if (!past.has_model()) continue;
-    past.posterior().Predict(data.inputs, means, variances);
-    const double centre = MeanOf(means);
-    double variance = std::pow(Knob("WSPREAD", kLeastTrendSpread), 2);
-    for (const double mean : means) {
-      variance += (mean - centre) * (mean - centre) / static_cast<double>(rows);
-    }
-    trend_scales_[study] =
-        training_.sign() * past.training().sign() / std::sqrt(variance);
-    double correlation = 0;
-    for (size_t row = 0; row < rows; ++row) {
-      const double trend = trend_scales_[study] * means[row];
-      trends[row * past_->size() + study] = trend;
-      correlation += trend * rough.targets[row] / static_cast<double>(rows);
-    }
-    trust_[study] = std::clamp(correlation, 0.0, 1.0);
-  }
-  training_.SetTrends(std::move(trends));
-}
-
-void Surrogate::SetMean() {
-  bowl_ = gp::BowlOf(layout_, state_.objective);
-  const std::span weights = gp::TrendWeightsOf(layout_, state_.objective);
-  std::vector<gp::Posterior::Trend> trends;
-  for (size_t study = 0; study < weights.size(); ++study) {
-    if (const double weight = weights[study] * trend_scales_[study];
-        weight != 0) {
-      trends.push_back({weight, &past_->model(study).posterior()});
-    }
-  }
-  posterior_.SetMean(bowl_, std::move(trends));
-}
-
-// Which parameters matter, and on what scale, carries over from related
-// studies.
+// Which parameters matter, on what scale, and how noisy the results are carries
+// over from related studies.
 gp::Prior Surrogate::PriorAfterPast() {
   gp::Prior prior = prior_;
   if (trust_.empty()) return prior;
   const auto most = std::ranges::max_element(trust_);
   prior.LeanTowards(past_->model(most - trust_.begin()).state_.objective,
-                    Knob("LEAN", 0.7) * *most);
+                    std::min(*most / kFullTrust, 1.0));
   return prior;
 }
 
@@ -264,8 +218,7 @@ void Surrogate::Condition(std::span<const double> pending) {
   pending_means_.resize(pending.size() / columns);
   const std::span<const double> points = pending.subspan(known * columns);
   const std::span<double> means = std::span(pending_means_).subspan(known);
-  std::vector<double> variances(means.size());
-  posterior_.Predict(points, means, variances);
+  posterior_.Predict(points, means, {});
 }
 
 double Surrogate::incumbent() const {
@@ -276,6 +229,10 @@ double Surrogate::incumbent() const {
 
 double Surrogate::ToBeat(double mean, double target) {
   return mean + kWeightOfLuck * std::max(target - mean, 0.0);
+}
+
+double Surrogate::most_trust() const {
+  return has_model_ && !trust_.empty() ? std::ranges::max(trust_) : 0;
 }
 
 double Surrogate::noise() const {

@@ -87,6 +87,8 @@ class Surrogate {
   PastModels& past() { return *past_; }
   // From 0 to 1, how much of the results each past study explains.
   const std::vector<double>& trust() const { return trust_; }
+  // The most that any does; 0 without a model.
+  double most_trust() const;
 
   // A few indices of training().units(), best first by posterior mean,
   // which is less easily fooled by a lucky trial than the score is.
@@ -110,9 +112,7 @@ class Surrogate {
   // Takes these results into the training set, with their trends.
   bool Assign(const History& history, std::span<const int> rows,
               size_t settled);
-  void AssignTrends();
   gp::Prior PriorAfterPast();
-  void SetMean();
   void RankResults();
   // Rows of training().objective().
   std::vector<int> BestObjectiveRows(int count) const;
@@ -144,9 +144,6 @@ class Surrogate {
   gp::Bowl bowl_;
   gp::Warped warped_;
   gp::TargetScale target_scale_;
-  // What turns each past model's mean into its trend, and the trend's
-  // correlation with the results.
-  std::vector<double> trend_scales_;
   std::vector<double> trust_;
   // The posterior mean at each row of training().objective().
   std::vector<double> fitted_;

@@ -3,16 +3,19 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/knob.h"
-
 namespace kriger::search {
 namespace {
 
 // The weight of each new trial in the moving average of their seconds.
 constexpr double kRecentWeight = 0.2;
 
+// At first a trial is judged by its gain per second. Later its time counts for
+// less, since the best result may be a slow one.
+constexpr double kLastThrift = 0.4;
+
 // A trial that ends too late is worth nothing, however promising.
 constexpr double kPunctualityWeight = 3;
+constexpr double kLeastChanceInTime = 0.5;
 // No trial's time is known better than this, as a variance of its logarithm.
 constexpr double kLeastTimeDoubt = 0.0025;
 
@@ -59,13 +62,11 @@ TimeBudget::Plan TimeBudget::PlanFor(int64_t made, int64_t pending,
         *remaining_seconds_ * workers - running * recent_seconds_ / 2, 0.0);
     const double affordable = left / recent_seconds_;
     scarcity = affordable > room ? std::pow(room / affordable, 2) : 1;
-    room = std::clamp(Knob("TROOM", 1) * affordable, 1.0, room);
+    room = std::clamp(affordable, 1.0, room);
     progress = std::max(progress, spent_seconds_ / (spent_seconds_ + left));
   }
   return {.remaining_trials = std::llround(room),
-          .thrift =
-              scarcity * std::lerp(Knob("THRIFT0", 1), Knob("THRIFT1", 0),
-                                   std::min(progress / Knob("TEND", 1), 1.0))};
+          .thrift = scarcity * std::lerp(1.0, kLastThrift, progress)};
 }
 
 void TimeBudget::AddTerms(const Plan& plan, gp::WeightedSum& acquisition) {
@@ -82,7 +83,14 @@ void TimeBudget::AddTerms(const Plan& plan, gp::WeightedSum& acquisition) {
        .added_variance = speed_.noise() + kLeastTimeDoubt /
                                               log_seconds_per_target /
                                               log_seconds_per_target});
-  acquisition.Add(Knob("PUNCT", kPunctualityWeight), punctuality_);
+  acquisition.Add(kPunctualityWeight, punctuality_);
+}
+
+bool TimeBudget::MayEndInTime(std::span<const double> features) {
+  if (!speed_.has_model() || !remaining_seconds_) return true;
+  double log_chance = 0;
+  punctuality_.Score(features, {&log_chance, 1});
+  return log_chance >= std::log(kLeastChanceInTime);
 }
 
 }  // namespace kriger::search

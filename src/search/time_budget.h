@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "gp/acquisition.h"
 #include "search/history.h"
@@ -32,6 +33,10 @@ class TimeBudget {
   // Adds the reward for being quick, and the chance of ending in time. The
   // model is conditioned, if there is one.
   void AddTerms(const Plan& plan, gp::WeightedSum& acquisition);
+
+  // Follows AddTerms. No weight would do instead: where nothing that is quick
+  // enough promises a gain, the expected gain falls faster than the chance.
+  bool MayEndInTime(std::span<const double> features);
 
  private:
   Surrogate& speed_;

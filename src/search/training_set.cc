@@ -2,14 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
-#include <numeric>
 #include <optional>
 #include <utility>
 
-#include "base/numbers.h"
 #include "gp/warp.h"
-#include "search/knob.h"
 
 namespace kriger::search {
 namespace {
@@ -40,6 +36,9 @@ constexpr double kSurvivalNoise = 0.01;
 // With fewer values than this, failures are most of what there is to go on.
 constexpr int kLeastValues = 3;
 
+// As many as the opening has.
+constexpr size_t kFirstResults = 5;
+
 double RoughVariance(const gp::ShortfallScale& scale,
                      std::span<const double> scores) {
   double sum = 0;
@@ -51,45 +50,6 @@ double RoughVariance(const gp::ShortfallScale& scale,
   }
   const auto count = static_cast<double>(std::max<size_t>(scores.size(), 1));
   return (squares - sum * sum / count) / count;
-}
-
-// Moves the `count` indices with the lowest keys from `rest` to `chosen`, the
-// lowest first.
-template <typename Key>
-void TakeLowest(int count, const Key& key, std::vector<int>& rest,
-                std::vector<int>& chosen) {
-  std::vector<std::pair<double, int>> keyed;
-  keyed.reserve(rest.size());
-  for (const int index : rest) keyed.emplace_back(key(index), index);
-  std::ranges::partial_sort(keyed, keyed.begin() + count);
-  rest.clear();
-  for (int i = 0; i < std::ssize(keyed); ++i) {
-    (i < count ? chosen : rest).push_back(keyed[i].second);
-  }
-}
-
-// Moves the best quarter of `limit` to `chosen`, and as many of the very best's
-// neighbours.
-void TakeBest(const Encoding& encoding, const History& history, int limit,
-              std::vector<int>& rest, std::vector<int>& chosen) {
-  const auto trial = [&](int index) -> const Observation& {
-    return *history.results()[index].observation;
-  };
-  const auto loss = [&](int index) {
-    return trial(index).outcome == Outcome::kScored ? -trial(index).score
-                                                    : kInfinity;
-  };
-  TakeLowest(limit / 4, loss, rest, chosen);
-
-  std::vector<double> best;
-  encoding.AppendFeaturesOf(trial(chosen[0]).point, best);
-  std::vector<double> features;
-  const auto distance = [&](int index) {
-    features.clear();
-    encoding.AppendFeaturesOf(trial(index).point, features);
-    return encoding.SquaredDistance(best.data(), features.data(), kInfinity);
-  };
-  TakeLowest(limit / 4, distance, rest, chosen);
 }
 
 // A trial that was cut short shows only that it takes at least so long. That is
@@ -113,33 +73,6 @@ void DropQuickPartialTrials(std::span<const Observation* const> trials,
 }
 
 }  // namespace
-
-std::vector<int> SelectResults(const Encoding& encoding, const History& history,
-                               int64_t count, int limit, const Goals* goals) {
-  std::vector<int> rest(count);
-  std::iota(rest.begin(), rest.end(), 0);
-  if (count <= limit) return rest;
-
-  std::vector<int> chosen;
-  if (goals == nullptr || goals->is_plain()) {
-    TakeBest(encoding, history, limit, rest, chosen);
-  } else {
-    const auto counts = [&](const Observation& trial) {
-      return encoding.CanSuggest(trial.point);
-    };
-    const auto results = std::span(history.results()).first(count);
-    chosen = Thinned(goals->Rank(results, limit / 2, counts).order, limit / 2);
-    for (const int index : chosen) rest[index] = -1;
-    std::erase(rest, -1);
-  }
-  std::ranges::sort(rest);
-  const size_t sample = limit - chosen.size();
-  for (size_t i = 0; i < sample; ++i) {
-    chosen.push_back(rest[i * rest.size() / sample]);
-  }
-  std::ranges::sort(chosen);
-  return chosen;
-}
 
 bool TrainingSet::Assign(const History& history, std::span<const int> selection,
                          size_t settled) {
@@ -183,7 +116,21 @@ bool TrainingSet::Assign(const History& history, std::span<const int> selection,
   AssignNoise(std::ranges::lower_bound(objective_rows_, settled) -
               objective_rows_.begin());
   if (quantity_.is_first()) CapStoppedTrials();
-  return gp::ToShortfalls(objective_.values, scale_);
+  return gp::ToShortfalls(objective_.values, scale_,
+                          UsualScore(objective_.values));
+}
+
+// Trials may crowd at a best value that is no use by itself, such as a size of
+// nearly 0, and by their measure the rest would be outliers. So the median of
+// the first results, which are spread over the space, keeps the scale.
+double TrainingSet::UsualScore(std::span<const double> scores) const {
+  if (goals_ == nullptr || goals_->is_plain()) return NAN;
+  std::vector<double> first;
+  for (size_t i = 0; i < scores.size() && first.size() < kFirstResults; ++i) {
+    if (!std::isnan(scores[i])) first.push_back(scores[i]);
+  }
+  std::ranges::sort(first);
+  return first.empty() ? NAN : first[first.size() / 2];
 }
 
 std::vector<double> TrainingSet::ScoresOf(
@@ -208,14 +155,14 @@ std::vector<double> TrainingSet::ScoresOf(
       }
     }
   }
-  gp::FailDiverged(scores);
+  gp::FailDiverged(scores, UsualScore(scores));
   return scores;
 }
 
 void TrainingSet::AssignNoise(size_t settled) {
   const std::vector<double>& scores = objective_.values;
   const std::span<const double> reference = std::span(scores).first(settled);
-  const gp::ShortfallScale scale(reference);
+  const gp::ShortfallScale scale(reference, UsualScore(reference));
   std::optional<double> variance;
   const auto forecast_noise = [&](double score, double optimistic) {
     if (!variance) variance = RoughVariance(scale, reference);
@@ -242,10 +189,8 @@ void TrainingSet::AssignNoise(size_t settled) {
     // and a loss is not, so the fit says how far an early value is to be
     // trusted.
     const bool is_early = !quantity_.is_first() && !scored_[row];
-    const bool has_flukes =
-        quantity_.is_first() ||
-        Knob("FLUKES", 1) >
-            (quantity_.kind == Quantity::Kind::kOtherObjective ? 0 : 1);
+    const bool has_flukes = quantity_.is_first() ||
+                            quantity_.kind == Quantity::Kind::kOtherObjective;
     objective_.outlier_shares.push_back(
         is_early     ? 1
         : has_flukes ? std::pow(shortfall / (shortfall + kOutlierShortfall), 2)

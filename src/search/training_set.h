@@ -16,14 +16,6 @@
 
 namespace kriger::search {
 
-// At most `limit` of the first `count` results, as ascending indices: the best,
-// the neighbours of the very best, and an even sample of the others. That keeps
-// detail where the search is and an outline of the rest, at a bounded cost.
-// With `goals` that are not plain, half are the best by those.
-std::vector<int> SelectResults(const Encoding& encoding, const History& history,
-                               int64_t count, int limit,
-                               const Goals* goals = nullptr);
-
 class TrainingSet {
  public:
   // With `goals`, a result that lacks a metric which earlier ones had counts as
@@ -59,7 +51,7 @@ class TrainingSet {
 
   // What made objective()'s values shortfalls.
   const gp::ShortfallScale& scale() const { return scale_; }
-  void SetTrends(std::vector<double> trends) {
+  void SetTrends(std::vector<gp::Trend> trends) {
     objective_.trends = std::move(trends);
   }
 
@@ -86,6 +78,8 @@ class TrainingSet {
   // NaN for a trial that gave no value.
   std::vector<double> ScoresOf(
       std::span<const Observation* const> trials) const;
+  // NaN if the goals are plain.
+  double UsualScore(std::span<const double> scores) const;
   void AssignNoise(size_t settled);
   void CapStoppedTrials();
 

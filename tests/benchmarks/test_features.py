@@ -10,7 +10,7 @@ from features.hypervolume import front_rows, hypervolume
 from features.kriger_search import KrigerSearch, hyperparameters
 from features.tasks.costs import COSTS
 from features.tasks.outcomes import LIMITS, TRADE_OFFS
-from features.tasks.relatives import FAMILIES
+from features.tasks.relatives import FAMILIES, mirrored
 from support.api import connect
 from support.paths import BUILD_DIR
 
@@ -66,7 +66,7 @@ def test_the_library_suggests_as_a_server_does(kriger, make):
     for params, outcome in zip(search.asked, outcomes, strict=True):
         trial = api.SuggestTrials(parent="studies/s")["trials"][0]
         assert {n: v["doubleValue"] for n, v in trial["params"].items()} == params
-        api.CompleteTrial(name=trial["name"], metrics=outcome.observed)
+        api.CompleteTrial(name=trial["name"], result={"metrics": outcome.observed})
 
 
 @pytest.mark.parametrize(
@@ -79,16 +79,22 @@ def test_regret_is_below_optunas(tasks, names):
         (against_optuna.own_regrets(t, range(4)), against_optuna.peer_regrets(name, t))
         for name, t in loaded.items()
     ]
-    assert ratio(pairs)[0] < 1
+    assert ratio(pairs)[0] < 0.7
 
 
 def test_a_related_study_saves_trials():
-    families = [FAMILIES[name]() for name in ("hartmann", "network")]
+    families = [FAMILIES[name]() for name in ("powers_8", "schaffers_5")]
     pairs = [
         (warm_start.warm_curves(f, range(8)), warm_start.cold_regrets(f, range(8)))
         for f in families
     ]
-    assert warm_start.trials_to_match(pairs)[0] <= 28
+    assert warm_start.trials_to_match(pairs)[0] <= 22
+
+
+def test_a_misleading_study_costs_little():
+    family = FAMILIES["schaffers_5"]()
+    misled = warm_start.warm_curves(family, range(12), mirrored)[:, -1]
+    assert misled.mean() < 1.5 * warm_start.cold_regrets(family, range(12)).mean()
 
 
 def test_minding_the_clock_pays():

@@ -118,19 +118,22 @@ INSTANTIATE_TEST_SUITE_P(CpuPaths, ModelTest,
 TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
   Layout layout = MixedLayout();
   layout.trends = 2;
+  const std::unique_ptr<Model> past = NewModel(GetParam());
+  Condition(*past, MakeData(20), 20, /*pending=*/0);
+  Posterior source(*past);
+  source.SetMean({2, 0.4});
   for (const int size : {1, 3, 8, 9, 16, 17, 45}) {
     SCOPED_TRACE(size);
     Dataset data = MakeData(size);
     data.holds_shortfalls = size > 1 && ToShortfalls(data.values);
     for (int row = 0; row < size; ++row)
       data.outlier_shares.push_back(0.2 * (row % 4));
-    for (int i = 0; data.holds_shortfalls && i < 2 * size; ++i)
-      data.trends.push_back(std::sin(i));
+    if (data.holds_shortfalls) data.trends = {{&source, 0.7}, {&source, -1.2}};
     // As if from before the range was narrowed.
     data.inputs[0] = -0.2;
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3,  0.6,  0.8, -0.1, 0.5, 0.2,
-                                0.4,  -0.2, -0.7, 0.3, -2,   -3.5};
+    const Hyperparameters at = {-1.1, 0.3, 0.6, 0.8,  -0.1, 0.5, 0.9, -1.4, 0.2,
+                                -0.3, 2.1, 0.4, -0.2, -0.7, 0.3, -2,  -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
     fitter.LogPosterior(at, gradient);
@@ -157,7 +160,7 @@ TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   Condition(*model_, MakeData(30), 30, /*pending=*/3);
   Posterior plain(*model_);
   Posterior shaped(*model_);
-  shaped.SetMean({2, 0.4}, {{0.3, &plain}});
+  shaped.SetMean({2, 0.4}, {{&plain, 0.3, {0.05, -0.1}}});
   PosteriorScore gain(shaped);
   PosteriorScore chance(plain);
   WeightedSum acquisition;

@@ -417,12 +417,14 @@ TEST_P(ConformanceTest, NoMetricsMakeAskingFail) {
 
 TEST(GridSearcherTest, SkipsWhatIsNotAllowedInOrder) {
   Harness study(Integer("a", 1, 1000000) + Integer("idle", 1, 2) +
-                    Integer("b", 1, 1000000) + Constraint("a + b == 1999999"),
+                    Integer("b", 1, 1000000) + Constraint("a + b >= 1999999"),
                 1, Spec::GRID_SEARCH);
   EXPECT_EQ(study.Peek(9), (std::vector<Point>{{999999, 1, 1e6},
                                                {999999, 2, 1e6},
                                                {1e6, 1, 999999},
-                                               {1e6, 2, 999999}}));
+                                               {1e6, 1, 1e6},
+                                               {1e6, 2, 999999},
+                                               {1e6, 2, 1e6}}));
 }
 
 TEST(RandomSearcherTest, IsUniformOverWhatIsAllowed) {

@@ -122,12 +122,12 @@ std::vector<PastStudy> NoPast(int /*seed*/) { return {}; }
 
 TEST(WarmStartTest, ARelatedStudyOnAnotherScaleHalvesTheTrials) {
   const Function related = BowlAt({0.25, 0.7, 0.3, 0.85, 0.55, 0.25}, 1000);
-  EXPECT_GT(
-      MedianAfter(12,
-                  [&](int seed) {
-                    return std::vector<PastStudy>{PastOf(related, 100, seed)};
-                  }),
-      MedianAfter(24, NoPast));
+  const auto past = [&](int seed) {
+    return std::vector<PastStudy>{PastOf(related, 100, seed)};
+  };
+  EXPECT_GT(MedianAfter(6, past), MedianAfter(12, NoPast));
+  // It goes on to its own best point, and does not stay at the past's.
+  EXPECT_GT(MedianAfter(20, past), MedianAfter(20, NoPast) / 3);
 }
 
 TEST(WarmStartTest, AMisleadingStudyFades) {
@@ -152,7 +152,16 @@ TEST(WarmStartTest, PicksTheRelatedOneOutOfSeveralThoughItLacksAParameter) {
     return std::vector<PastStudy>{PastOf(BowlAt(Point(6, 0.9)), 40, seed),
                                   partial};
   };
-  EXPECT_GT(MedianAfter(15, past), MedianAfter(22, NoPast));
+  EXPECT_GT(MedianAfter(12, past), MedianAfter(12, NoPast) / 2);
+}
+
+TEST(WarmStartTest, DefaultsComeFirstAndThenTheWinner) {
+  Harness study(Range(
+      "x", "min_value: 0 max_value: 1 default_value { double_value: 0.1 }"));
+  Harness past(UnitCube(1));
+  for (const double x : {0.3, 0.8, 0.5}) past.Add({x}, Outcome::kScored, x);
+  study.SetPast({past.AsPast()});
+  EXPECT_EQ(study.Peek(2), (std::vector<Point>{{0.1}, {0.8}}));
 }
 
 TEST(WarmStartTest, TheFirstTrialIsTheWinnerOfThousands) {

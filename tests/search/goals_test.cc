@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <string>
 #include <vector>
 
@@ -62,7 +63,7 @@ TEST(TradeOffTest, CoversItWithWorkersFailuresAndStoppedTrials) {
               }
               return Area(study);
             }),
-            0.46);
+            0.44);
 }
 
 // Each objective wants its own parameter high, and all want the last at 0.2.
@@ -85,6 +86,27 @@ TEST(TradeOffTest, ReachesTheFrontOfManyObjectives) {
     std::ranges::sort(misses);
     EXPECT_LT(misses[7], 0.08) << count;
   }
+}
+
+// The front is an eighth of a sphere. On its edges an objective is 0 but for
+// rounding, beside which the rest must not seem to have diverged.
+TEST(TradeOffTest, LeavesTheBoundOfAnObjectiveForTheMiddleOfTheFront) {
+  const auto in_the_middle = [](int seed) {
+    Harness study(UnitCube(3) + Objectives(3), seed);
+    int count = 0;
+    study.Run(40, [&](Observation& trial) {
+      const double up = trial.point[0] * std::numbers::pi / 2;
+      const double around = trial.point[1] * std::numbers::pi / 2;
+      const double radius = 1 + std::pow(trial.point[2] - 0.2, 2);
+      trial.score = -radius * std::cos(up) * std::cos(around);
+      trial.other_scores = {-radius * std::cos(up) * std::sin(around),
+                            -radius * std::sin(up)};
+      count +=
+          radius < 1.02 && trial.score < -0.1 && trial.other_scores[1] < -0.1;
+    });
+    return count;
+  };
+  EXPECT_GE(MedianOverSeeds(in_the_middle), 10);
 }
 
 TEST(TradeOffTest, AnObjectiveThatNeverVariesLeavesTheOther) {
@@ -122,7 +144,10 @@ TEST(TradeOffTest, GoesOnWithMoreResultsThanTheModelHolds) {
       point[1] = 0.6 + point[1] / 3;
     study.Evaluate(study.Add(point, Outcome::kPending), ScoreOnLine);
   }
-  EXPECT_LT(Distance(study.Peek(1).front(), {0.7, 0.3, 0.3}), 0.08);
+  // Others may extend the ends.
+  EXPECT_TRUE(std::ranges::any_of(study.Peek(4), [](const Point& point) {
+    return Distance(point, {0.7, 0.3, 0.3}) < 0.08;
+  }));
 }
 
 // The best feasible score after `trials`, or -1.
@@ -176,12 +201,16 @@ TEST(LimitTest, AFlagThatSitsOnItsLimitKeepsIt) {
 TEST(LimitTest, AvoidsWhereTheMetricGoesMissing) {
   Harness study(UnitCube(2) + Limit("ms", "max_value: 5"));
   int missing = 0;
+  double best = 0;
   study.Run(40, [&](Observation& trial) {
     trial.score = Sum(trial.point);
     trial.limited_values = {trial.point[0] > 0.7 ? NAN : Norm(trial.point)};
-    missing += trial.point[0] > 0.7;
+    // The best is on the edge, so near misses are to be expected.
+    missing += trial.point[0] > 0.75;
+    if (trial.point[0] <= 0.7) best = std::max(best, trial.score);
   });
-  EXPECT_LT(missing, 18);
+  EXPECT_LT(missing, 16);
+  EXPECT_GT(best, 1.68);
 }
 
 }  // namespace

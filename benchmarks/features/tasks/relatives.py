@@ -68,7 +68,9 @@ def _shifted(make: Callable[[], Task]) -> Family:
         random = np.random.default_rng([seed, 4])
         shifts = {p.name: SHIFT * random.normal() for p in task.space}
         return [
-            _altered(task, lambda p, x: float(x) + shifts[p.name], lambda y: 100 * y + 7)
+            _altered(
+                task, lambda p, x: float(x) + shifts[p.name], lambda y: 100 * y + 7
+            )
         ]
 
     return Family(task, relatives)

@@ -53,12 +53,13 @@ class ExactModel final : public Model {
       covariance_.Values(end, panel_);
       Lanes mean = Lanes::Constant(prior_mean_);
       for (Index i = 0; i < end; ++i) mean += alpha_[i] * panel_.col(i);
+      const Index count = std::min<Index>(kLanes, std::ssize(means) - first);
+      std::copy_n(mean.data(), count, &means[first]);
+      if (variances.empty()) continue;
       factor_.Solve(0, end, panel_);
       Lanes explained = Lanes::Zero();
       for (Index i = 0; i < end; ++i) explained += panel_.col(i).square();
-      const Index count = std::min<Index>(kLanes, std::ssize(means) - first);
       for (Index lane = 0; lane < count; ++lane) {
-        means[first + lane] = mean[lane];
         variances[first + lane] = VarianceLeft(explained[lane]);
       }
     }
@@ -77,6 +78,17 @@ class ExactModel final : public Model {
     prediction.mean_gradient.resize(columns());
     prediction.variance_gradient.resize(columns());
     covariance_.Gradients(alpha_, prediction.mean_gradient, scratch_,
+                          prediction.variance_gradient);
+  }
+
+  void MeanWithGradient(std::span<const double> point,
+                        Prediction& prediction) override {
+    covariance_.ValuesAt(point, scratch_);
+    prediction.mean =
+        prior_mean_ + (scratch_.head(size()) * alpha_.head(size())).sum();
+    prediction.mean_gradient.resize(columns());
+    prediction.variance_gradient.resize(columns());
+    covariance_.Gradients(alpha_, prediction.mean_gradient, alpha_,
                           prediction.variance_gradient);
   }
 
@@ -223,6 +235,6 @@ class ExactModel final : public Model {
 }  // namespace
 }  // namespace engine
 
-Model* KrigerGpNewModel2() { return new engine::ExactModel; }
+Model* KrigerGpNewModel3() { return new engine::ExactModel; }
 
 }  // namespace kriger::gp
