@@ -53,7 +53,7 @@ bool MeasureAlarms(int seeds) {
   const auto report = [&](const char* finding, const Case& of, bool is_true,
                           Rate Findings::*which) {
     std::printf("| %s | %s | %s |", finding, of.name, is_true ? "yes" : "no");
-    for (const int trials : {20, 60}) {
+    for (const int trials : {20, 30, 60}) {
       Scenario scenario = of.scenario;
       scenario.trials = trials;
       const Rate rate = Count(scenario, seeds).*which;
@@ -67,8 +67,8 @@ bool MeasureAlarms(int seeds) {
   const Function inside = {"", 7, Ellipsoid};
   const Function shifted = {"", 7, ShiftedEllipsoid};
   std::printf(
-      "| Finding | Study | True | Made at 20 trials | At 60 |\n"
-      "|---|---|---|---|---|\n");
+      "| Finding | Study | True | Made at 20 trials | At 30 | At 60 |\n"
+      "|---|---|---|---|---|---|\n");
   for (const Case& of : std::vector<Case>{
            {"Pure noise, 5 parameters", {.function = flat, .noise = 1}},
            {"Pure noise, 20 parameters",
@@ -99,8 +99,9 @@ bool MeasureAlarms(int seeds) {
           {.function = shifted, .failure_threshold = 0.7}},
          true, &Findings::region);
   std::printf(
-      "\nIn all, %s of the false findings are made, and %s of the true.\n",
-      false_alarms.Text().c_str(), detections.Text().c_str());
+      "\nIn all, %d of %d false findings are made, and at 60 trials %s of the "
+      "true.\n",
+      false_alarms.hits, false_alarms.cases, detections.Text().c_str());
   return Meets("Under 5% and, at 60 trials, over 80%",
                false_alarms.share() < 0.05 && detections.share() > 0.8);
 }

@@ -52,6 +52,38 @@ inline double Borehole(const Cube& x) {
           2 * length * upper_transmissivity / (radius * radius * conductivity));
 }
 
+// The midpoint voltage of an output-transformerless push-pull circuit.
+inline double OtlCircuit(const Cube& x) {
+  const double base1 = std::lerp(50, 150, x[0]);
+  const double base2 = std::lerp(25, 70, x[1]);
+  const double feedback = std::lerp(0.5, 3, x[2]);
+  const double collector1 = std::lerp(1.2, 2.5, x[3]);
+  const double load =
+      std::lerp(50, 300, x[5]) * (std::lerp(0.25, 1.2, x[4]) + 9);
+  return ((12 * base2 / (base1 + base2) + 0.74) * load + 11.35 * feedback +
+          0.74 * feedback * load / collector1) /
+         (load + feedback);
+}
+
+// The weight of a light aircraft's wing.
+inline double WingWeight(const Cube& x) {
+  const double area = std::lerp(150, 200, x[0]);
+  const double fuel = std::lerp(220, 300, x[1]);
+  const double aspect = std::lerp(6, 10, x[2]);
+  const double cos_sweep =
+      std::cos(std::lerp(-10, 10, x[3]) * std::numbers::pi / 180);
+  const double pressure = std::lerp(16, 45, x[4]);
+  const double taper = std::lerp(0.5, 1, x[5]);
+  const double thickness = std::lerp(8, 18, x[6]);
+  const double load = std::lerp(2.5, 6, x[7]) * std::lerp(1700, 2500, x[8]);
+  const double paint = std::lerp(0.025, 0.08, x[9]);
+  return 0.036 * std::pow(area, 0.758) * std::pow(fuel, 0.0035) *
+             std::pow(aspect / cos_sweep / cos_sweep, 0.6) *
+             std::pow(pressure, 0.006) * std::pow(taper, 0.04) *
+             std::pow(thickness / cos_sweep, -0.3) * std::pow(load, 0.49) +
+         area * paint;
+}
+
 inline double Friedman(const Cube& x) {
   return 10 * std::sin(std::numbers::pi * x[0] * x[1]) +
          20 * std::pow(x[2] - 0.5, 2) + 10 * x[3] + 5 * x[4];

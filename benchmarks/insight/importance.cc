@@ -78,8 +78,9 @@ struct Score {
     errors.push_back(error);
   }
 
-  void Print(const char* name, int trials) const {
-    std::printf("| %s | %d | %s | %s | %s | %s | %.2f | %s |\n", name, trials,
+  void Print(const char* name, const Scenario& scenario) const {
+    std::printf("| %s | %d%s | %s | %s | %s | %s | %.2f | %s |\n", name,
+                scenario.trials, scenario.is_random ? " random" : "",
                 ranked.Text().c_str(), leaders.Text().c_str(),
                 pairs.Text().c_str(), orders.Text().c_str(),
                 errors.empty() ? NAN : insight::Quantile(errors, 0.5),
@@ -91,31 +92,35 @@ struct Score {
 
 bool MeasureImportance(int seeds) {
   std::printf(
-      "| Function | Trials | Ranked | First right | Pairs right | All pairs "
-      "right "
-      "| Largest error | Interval holds "
-      "|\n|---|---|---|---|---|---|---|---|\n");
+      "| Function | Trials | Ranked | First right | Pairs right "
+      "| All pairs right | Largest error | Interval holds |\n"
+      "|---|---|---|---|---|---|---|---|\n");
   const std::vector<Function> functions = {
       {"Ishigami, 3", 3, Ishigami},
       {"Sobol's g, 8", 8, SobolG},
       {"Borehole, 8", 8, Borehole},
       {"Friedman, 5 of 10", 10, Friedman},
       {"Hartmann, 6 of 10", 10, Hartmann6},
-      {"Ellipsoid, 5 of 20", 20, Ellipsoid}};
+      {"Ellipsoid, 5 of 20", 20, Ellipsoid},
+      {"OTL circuit, 6", 6, OtlCircuit},
+      {"Wing weight, 10", 10, WingWeight}};
   Score all;
-  for (const int trials : {40, 100}) {
+  // The last is the one that is held to the target.
+  for (Scenario scenario : {Scenario{.trials = 100, .is_random = true},
+                            Scenario{.trials = 40}, Scenario{.trials = 100}}) {
     all = {};
     for (const Function& function : functions) {
       const std::vector<double> truth = TotalIndices(function);
+      scenario.function = function;
       Score score;
       for (int seed = 1; seed <= seeds; ++seed) {
-        const auto analysis = Analyze(Simulate({function, trials}, seed));
+        const auto analysis = Analyze(Simulate(scenario, seed));
         score.Add(analysis->Explain(), truth);
         all.Add(analysis->Explain(), truth);
       }
-      score.Print(function.name, trials);
+      score.Print(function.name, scenario);
     }
-    all.Print("**All**", trials);
+    all.Print("**All**", scenario);
   }
   std::printf("\n");
   return Meets("At 100 trials, 90% are ranked, with 90% of the pairs right",

@@ -38,6 +38,9 @@ v1::HyperparameterSpec SpecOf(const Scenario& scenario, int seed) {
   spec.set_goal(v1::HyperparameterSpec::MINIMIZE);
   spec.set_hyperparameter_metric_tag("loss");
   spec.set_seed(seed);
+  if (scenario.is_random) {
+    spec.set_algorithm(v1::HyperparameterSpec::RANDOM_SEARCH);
+  }
   spec.set_max_trials(scenario.trials);
   for (int axis = 0; axis < scenario.function.dimensions; ++axis) {
     v1::ParameterSpec& parameter = *spec.add_params();

@@ -23,6 +23,8 @@ struct Scenario {
   // higher.
   double failure_rate = 0;
   double failure_threshold = 1;
+  // Whether random search takes the optimizer's place.
+  bool is_random = false;
 };
 
 // Makes twice as many trials if `goes_on`, as a resumed study would.

@@ -68,6 +68,7 @@ Line TrialRow(const v1::Study& study, const v1::Trial& trial,
   if (!MetricOf(study).empty()) {
     row.push_back(
         {trial.has_objective() ? RoundedNumber(trial.objective()) : "", style});
+    row.push_back({trial.has_estimate() ? EstimateText(trial.estimate()) : ""});
     for (const std::string& name : judged) {
       row.push_back(MetricCell(trial, name, style));
     }
@@ -112,6 +113,7 @@ std::vector<Line> TrialTable(const v1::Study& study,
                                  {.title = "STATE"}};
   if (!MetricOf(study).empty()) {
     columns.push_back({.title = MetricOf(study), .align_right = true});
+    columns.push_back({.title = "ESTIMATE", .needs_text = true});
     for (const std::string& name : judged) {
       columns.push_back({.title = name, .align_right = true});
     }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
@@ -10,7 +9,6 @@
 #include "insight/domain.h"
 #include "insight/importance.h"
 #include "insight/jury.h"
-#include "insight/knob.h"
 #include "insight/outlook.h"
 #include "insight/ranges.h"
 #include "insight/sections.h"
@@ -27,7 +25,11 @@ constexpr int kLeastToExplain = 10;
 // The model has found something if it predicts held-out trials this well, and
 // explains the results this much better than noise alone does, as a logarithm.
 constexpr double kLeastFit = 0.4;
-constexpr double kLeastEvidence = 6;
+constexpr double kLeastEvidence = 5;
+// Or if it predicts this many nearly in order. Where most results are close to
+// the best, noise with a heavy tail is a strong rival, but predicts nothing.
+constexpr double kTellingFit = 0.85;
+constexpr size_t kLeastForTellingFit = 30;
 
 constexpr size_t kMostRows = 400;
 
@@ -63,21 +65,36 @@ double HeldOutFit(const MetricModel& model) {
   return RankCorrelation(observed, model.held_out());
 }
 
+bool HasFoundSomething(const MetricModel& model, double fit) {
+  if (fit >= kTellingFit && model.rows().size() >= kLeastForTellingFit) {
+    return true;
+  }
+  return fit >= kLeastFit &&
+         model.EvidenceAgainst(Hypothesis::kNoiseAlone) >= kLeastEvidence;
+}
+
 std::string TooFew(int64_t count, int64_t needed, const std::string& metric) {
   return absl::StrCat("it takes ", needed, " trials with a value of ", metric,
                       ", and there ", count == 1 ? "is " : "are ", count);
 }
 
-void AddRange(MetricModel& model, Jury& jury, int parameter,
-              const Margins& margins, v1::ParameterFinding& finding) {
+void AddRange(const Domain& domain, MetricModel& model, Jury& jury,
+              int parameter, const Margins& margins,
+              v1::ParameterFinding& finding) {
   if (auto good = GoodValues(model, parameter, margins)) {
     *finding.mutable_good() = *std::move(good);
   }
-  finding.set_pressed_bound(PressedBound(model, jury, parameter, margins));
-  if (finding.pressed_bound() == v1::ParameterFinding::BOUND_UNSPECIFIED)
-    return;
-  if (const auto wider = Widen(model.sample().space().parameters()[parameter],
-                               finding.pressed_bound())) {
+  const auto bound = PressedBound(domain, model, jury, parameter, margins);
+  if (bound == v1::ParameterFinding::BOUND_UNSPECIFIED) return;
+  finding.set_pressed_bound(bound);
+  // The bound is good too, whether or not a trial has been there.
+  const Parameter& axis = model.sample().space().parameters()[parameter];
+  if (bound == v1::ParameterFinding::UPPER) {
+    finding.mutable_good()->set_max_value(axis.FromUnit(1));
+  } else {
+    finding.mutable_good()->set_min_value(axis.FromUnit(0));
+  }
+  if (const auto wider = Widen(axis, bound)) {
     finding.set_wider_bound(wider->bound);
     finding.set_widening(wider->assignment);
   }
@@ -130,7 +147,8 @@ const Result& Analysis::Leader() const {
 
 MetricModel& Analysis::model() {
   if (!model_) {
-    model_.emplace(sample_, ChooseRows(sample_, LeadingRow()), backend_);
+    model_.emplace(sample_, ChooseRows(sample_, LeadingRow()),
+                   Scope::kWholeSpace, backend_);
   }
   return *model_;
 }
@@ -164,7 +182,7 @@ const v1::Explanation& Analysis::Explain() {
         absl::StrCat("No parameters are ranked: ", obstacle, "."));
   }
   AddCaveats(sample_, explanation);
-  for (std::string& text : FindingsOf(evidence, sample_.space(), explanation)) {
+  for (std::string& text : FindingsOf(sample_, explanation)) {
     explanation.add_findings(std::move(text));
   }
   return explanation_.emplace(std::move(explanation));
@@ -179,12 +197,7 @@ std::string Analysis::AddModelFindings(
   }
   if (std::string obstacle = Obstacle(); !obstacle.empty()) return obstacle;
   explanation.set_fit(HeldOutFit(model()));
-  if (KNOB(TRACE, 0) > 0)
-    std::printf("SIG %g %g ", explanation.fit(),
-                model().EvidenceAgainst(Hypothesis::kNoiseAlone));
-  if (explanation.fit() < KNOB(FIT, kLeastFit) ||
-      model().EvidenceAgainst(Hypothesis::kNoiseAlone) <
-          KNOB(SEV, kLeastEvidence)) {
+  if (!HasFoundSomething(model(), explanation.fit())) {
     return absl::StrCat("so far, chance could explain the differences in ",
                         metric);
   }
@@ -204,8 +217,9 @@ std::string Analysis::AddModelFindings(
     finding.set_importance_low(importance.low);
     finding.set_importance_high(importance.high);
     finding.set_main_effect(importance.alone);
-    if (margins)
-      AddRange(model(), jury, importance.parameter, *margins, finding);
+    if (margins) {
+      AddRange(domain, model(), jury, importance.parameter, *margins, finding);
+    }
   }
   return explanation.parameters().empty()
              ? "the constraints and failures leave too little of the space"

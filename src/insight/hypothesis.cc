@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "gp/maximize.h"
-#include "insight/knob.h"
 
 namespace kriger::insight {
 namespace {
@@ -23,6 +22,24 @@ struct Belief {
   double upper;
 };
 
+// Times the root of their number, as distances in the unit cube grow that way.
+constexpr double kTypicalLengthscale = 0.3;
+// Of its logarithm: wide enough for a parameter to be idle.
+constexpr double kLengthscaleDeviation = 1.25;
+
+constexpr Belief kBendBelief = {0, 0.5, -3, 3};
+// These are of logarithms. The targets have unit variance.
+constexpr Belief kVarianceBelief = {0, 1.5, -7, 7};
+constexpr Belief kAdditiveVarianceBelief = {0, 2, -7, 7};
+constexpr Belief kOffsetBelief = {1, 2, -9, 5};
+constexpr Belief kOutlierNoiseBelief = {-2, 3, -15, 4};
+constexpr double kTypicalLogNoise = -4;
+constexpr double kLogNoiseDeviation = 3;
+
+// The lower bounds of those two for Scope::kWholeSpace.
+constexpr double kLeastCoarseLogOffset = -1;
+constexpr double kLeastCoarseLogNoise = -9;
+
 Belief Exactly(double value) { return {value, 1, value, value}; }
 
 // An offset below the least gap to the best value would only single out the
@@ -32,35 +49,41 @@ double LeastLogOffset(std::span<const double> shortfalls) {
   for (const double shortfall : shortfalls) {
     if (shortfall > 0) gap = std::min(gap, shortfall);
   }
-  return std::max(std::log(gap), -9.0);
+  return std::max(std::log(gap), kOffsetBelief.lower);
 }
 
 // Hyperparameters that are not named here stay at `mode`.
-std::vector<Belief> BeliefsUnder(Hypothesis hypothesis,
+std::vector<Belief> BeliefsUnder(Hypothesis hypothesis, Scope scope,
                                  const gp::Layout& layout,
                                  const gp::Dataset& data,
                                  const gp::Hyperparameters& mode) {
   std::vector<Belief> beliefs(mode.size());
   std::ranges::transform(mode, beliefs.begin(), Exactly);
   const double typical =
-      std::log(KNOB(LS, 0.3) * std::sqrt(layout.lengthscales));
+      std::log(kTypicalLengthscale * std::sqrt(layout.lengthscales));
   for (int column = 0; column < layout.columns(); ++column) {
     const double mean = typical + (column < layout.numeric_columns ? 0 : 1);
-    beliefs[layout.lengthscale_of[column]] = {mean, KNOB(LSD, 1.25),
+    beliefs[layout.lengthscale_of[column]] = {mean, kLengthscaleDeviation,
                                               std::log(0.02), mean + 5};
   }
   for (int bend = 0; bend < layout.plain_columns; ++bend) {
-    beliefs[layout.lengthscales + bend] = {0, KNOB(BEND, 0.5), -3, 3};
+    beliefs[layout.lengthscales + bend] = kBendBelief;
   }
   const std::span others = std::span(beliefs).last(gp::kOtherCount);
   const double floor = std::log(gp::kNoiseFloor);
-  others[gp::kLogVariance] = {KNOB(VAR, 0), 1.5, -7, 7};
-  others[gp::kLogAdditiveVariance] = {KNOB(ADD, 0), 2, -7, 7};
-  others[gp::kLogOffset] = {KNOB(OFF, 1), KNOB(OFFD, 2),
-                            LeastLogOffset(data.values), 5};
+  others[gp::kLogVariance] = kVarianceBelief;
+  others[gp::kLogAdditiveVariance] = kAdditiveVarianceBelief;
+  others[gp::kLogOffset] = kOffsetBelief;
+  others[gp::kLogOffset].lower = LeastLogOffset(data.values);
   others[gp::kBowlDepth] = Exactly(0);
-  others[gp::kLogOutlierNoise] = {KNOB(OUT, -2), 3, -15, 4};
-  others[gp::kLogNoise] = {KNOB(NOISE, -4), 3, floor, std::log(2.0)};
+  others[gp::kLogOutlierNoise] = kOutlierNoiseBelief;
+  others[gp::kLogNoise] = {kTypicalLogNoise, kLogNoiseDeviation, floor,
+                           std::log(2.0)};
+  if (scope == Scope::kWholeSpace) {
+    others[gp::kLogOffset].lower =
+        std::max(others[gp::kLogOffset].lower, kLeastCoarseLogOffset);
+    others[gp::kLogNoise].lower = kLeastCoarseLogNoise;
+  }
   if (hypothesis == Hypothesis::kSignalAlone) {
     others[gp::kLogNoise] = Exactly(floor);
   } else if (hypothesis == Hypothesis::kNoiseAlone) {
@@ -88,12 +111,12 @@ double LogDensity(std::span<const Belief> beliefs,
 
 }  // namespace
 
-Fit FitUnder(Hypothesis hypothesis, const gp::Layout& layout,
+Fit FitUnder(Hypothesis hypothesis, Scope scope, const gp::Layout& layout,
              const gp::Dataset& data, gp::Model& model,
              const gp::Hyperparameters& start) {
   gp::Fitter fitter(layout, data, model);
   const std::vector<Belief> beliefs =
-      BeliefsUnder(hypothesis, layout, data, fitter.prior().mode());
+      BeliefsUnder(hypothesis, scope, layout, data, fitter.prior().mode());
   gp::MaximizeOptions options{
       .first_step = 0.5,
       .tolerance = 0.01,

@@ -21,6 +21,15 @@ enum class Hypothesis {
   kSignalAlone,
 };
 
+// The search crowds its trials ever closer around the best. A fit that follows
+// their finest differences takes a logarithm and short lengthscales, and then
+// knows nothing of the rest of the space.
+enum class Scope {
+  // Differences below about a hundredth of the results' spread are noise.
+  kWholeSpace,
+  kAroundBest,
+};
+
 struct Fit {
   gp::Hyperparameters hyperparameters;
   // The log likelihood, less the price of the lengthscales and bends. The
@@ -30,7 +39,7 @@ struct Fit {
 
 // Climbs to a mode from `start` or, if that is empty, from a smooth guess and a
 // noisy one. `data` holds shortfalls, and `model` is left in any state.
-Fit FitUnder(Hypothesis hypothesis, const gp::Layout& layout,
+Fit FitUnder(Hypothesis hypothesis, Scope scope, const gp::Layout& layout,
              const gp::Dataset& data, gp::Model& model,
              const gp::Hyperparameters& start = {});
 

@@ -6,7 +6,6 @@
 #include <span>
 #include <utility>
 
-#include "insight/knob.h"
 #include "insight/statistics.h"
 
 namespace kriger::insight {
@@ -24,6 +23,9 @@ constexpr size_t kMostTries = 16;
 // this many of the jury's deviations of the root, and allows for sampling too.
 constexpr double kShareIntervalWidth = 1.8;
 constexpr double kSamplingError = 0.015;
+// Jurors agree where none has a trial. So a root may also be off by this share
+// of itself, times the root of the share of the variance that is unknown.
+constexpr double kUnseenError = 0.3;
 
 // Points A and B, and for each parameter the points A with its value from B.
 class Design {
@@ -117,6 +119,18 @@ class Estimator {
   double variance_ = 0;
 };
 
+// How much of the variance at these points is the model's own doubt.
+double UnknownShare(MetricModel& model, std::span<const Units> points) {
+  std::vector<double> means;
+  std::vector<double> variances;
+  for (const auto& [mean, deviation] : model.Predict(points)) {
+    means.push_back(mean);
+    variances.push_back(deviation * deviation);
+  }
+  const double unknown = Mean(variances);
+  return unknown / (unknown + std::pow(DeviationFrom(Mean(means), means), 2));
+}
+
 }  // namespace
 
 std::vector<Importance> RankParameters(const Domain& domain, MetricModel& model,
@@ -138,6 +152,9 @@ std::vector<Importance> RankParameters(const Domain& domain, MetricModel& model,
   jurors.reserve(jury.size());
   for (MetricModel& juror : jury) jurors.emplace_back(juror, design, few);
 
+  const double unseen =
+      kUnseenError * std::sqrt(UnknownShare(model, design.a(design.size())));
+
   std::vector<Importance> ranking;
   for (const int parameter : varying) {
     const std::vector<Units> swapped = design.Swapped(parameter);
@@ -150,8 +167,8 @@ std::vector<Importance> RankParameters(const Domain& domain, MetricModel& model,
     const double root = std::sqrt(indices.total);
     const double deviation = DeviationFrom(
         std::sqrt(reference.Estimate(parameter, swapped).total), roots);
-    const double reach = KNOB(WIDTH, kShareIntervalWidth) *
-                         std::hypot(deviation, kSamplingError);
+    const double reach = kShareIntervalWidth *
+                         std::hypot(deviation, kSamplingError, unseen * root);
     indices.low = std::pow(std::max(root - reach, 0.0), 2);
     indices.high = std::pow(std::min(root + reach, 1.0), 2);
     ranking.push_back(indices);

@@ -35,7 +35,7 @@ Jury MakeJury(const MetricModel& model, const gp::Backend& backend) {
     }
     for (const auto first : {rows.begin(), rows.end() - half}) {
       jury.emplace_back(model.sample(), Varied(model, {first, first + half}),
-                        backend, model.hyperparameters());
+                        model.scope(), backend, model.hyperparameters());
     }
   }
   return jury;

@@ -21,14 +21,16 @@ constexpr double kMostOvershoot = 1.5;
 }  // namespace
 
 MetricModel::MetricModel(const Sample& sample, std::vector<int> rows,
-                         const gp::Backend& backend,
+                         Scope scope, const gp::Backend& backend,
                          const gp::Hyperparameters& start)
     : sample_(&sample),
       rows_(std::move(rows)),
+      scope_(scope),
       backend_(backend),
       process_(backend.NewModel()),
-      fit_(FitUnder(Hypothesis::kSignalAndNoise, sample.encoding().layout(),
-                    DataOf(FittedRows()), *process_, start)) {
+      fit_(FitUnder(Hypothesis::kSignalAndNoise, scope,
+                    sample.encoding().layout(), DataOf(FittedRows()), *process_,
+                    start)) {
   Condition();
 }
 
@@ -86,8 +88,8 @@ void MetricModel::Condition() {
 
 double MetricModel::EvidenceAgainst(Hypothesis rival) const {
   const auto support = [&](const gp::Hyperparameters& start) {
-    return FitUnder(rival, sample_->encoding().layout(), DataOf(FittedRows()),
-                    *backend_.NewModel(), start)
+    return FitUnder(rival, scope_, sample_->encoding().layout(),
+                    DataOf(FittedRows()), *backend_.NewModel(), start)
         .support;
   };
   // The rival's best may lie beside this fit, or far from it.

@@ -26,7 +26,7 @@ class MetricModel {
  public:
   // The values of `rows` differ. The hyperparameters are fitted to the first
   // kMostFitted of them, from `start` if that is given.
-  MetricModel(const Sample& sample, std::vector<int> rows,
+  MetricModel(const Sample& sample, std::vector<int> rows, Scope scope,
               const gp::Backend& backend,
               const gp::Hyperparameters& start = {});
 
@@ -34,6 +34,7 @@ class MetricModel {
 
   const Sample& sample() const { return *sample_; }
   const std::vector<int>& rows() const { return rows_; }
+  Scope scope() const { return scope_; }
   const gp::Hyperparameters& hyperparameters() const {
     return fit_.hyperparameters;
   }
@@ -71,6 +72,7 @@ class MetricModel {
 
   const Sample* sample_;
   std::vector<int> rows_;
+  Scope scope_;
   gp::Backend backend_;
   std::unique_ptr<gp::Model> process_;
   Fit fit_;

@@ -2,11 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <utility>
 #include <vector>
 
-#include "insight/knob.h"
 #include "insight/statistics.h"
 
 namespace kriger::insight {
@@ -21,6 +19,8 @@ constexpr size_t kMostNoiseRows = 128;
 constexpr double kLeastNoiseEvidence = 3;
 // Less noise than this, as a shortfall, changes no decision.
 constexpr double kLeastNoise = 0.002;
+// The closest trials must show this share of the noise that the model finds.
+constexpr double kLeastScatterShare = 0.4;
 // Deviations on either side for 95%: more than 1.96, as the hyperparameters are
 // fitted and the trial was chosen for its luck.
 constexpr double kIntervalWidth = 2.3;
@@ -94,20 +94,14 @@ std::optional<Noise> Noise::Find(const Sample& sample,
   const bool is_settled = repeats >= 3;
   const double scatter = Scatter(
       pairs, is_settled ? repeats : std::max<size_t>(pairs.size() / 8, 5));
-  if (KNOB(TRACE, 0) > 0) {
-    MetricModel model(sample, rows, backend);
-    std::printf("NOI %g %g %g ", scatter, NoiseAtBest(model),
-                model.EvidenceAgainst(Hypothesis::kSignalAlone));
-  }
   if (scatter < kLeastNoise / 2) return std::nullopt;
 
-  MetricModel model(sample, std::move(rows), backend);
+  MetricModel model(sample, std::move(rows), Scope::kAroundBest, backend);
   const double noise = NoiseAtBest(model);
   const bool is_evident =
       is_settled ||
-      (noise >= kLeastNoise && scatter >= KNOB(SCAT, 0.4) * noise &&
-       model.EvidenceAgainst(Hypothesis::kSignalAlone) >=
-           KNOB(NEV, kLeastNoiseEvidence));
+      (noise >= kLeastNoise && scatter >= kLeastScatterShare * noise &&
+       model.EvidenceAgainst(Hypothesis::kSignalAlone) >= kLeastNoiseEvidence);
   if (!is_evident) return std::nullopt;
   return Noise(std::move(model));
 }
@@ -121,7 +115,7 @@ Noise::Noise(MetricModel model) : model_(std::move(model)) {
 v1::Estimate Noise::EstimateAt(const Point& point) {
   const Units units = model_.sample().encoding().ToUnits(point);
   const Posterior posterior = model_.Predict({&units, 1})[0];
-  const double reach = KNOB(EW, kIntervalWidth) * posterior.deviation;
+  const double reach = kIntervalWidth * posterior.deviation;
   const double better = model_.ValueOf(posterior.mean + reach);
   const double worse = model_.ValueOf(posterior.mean - reach);
   v1::Estimate estimate;

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
 #include <numbers>
 #include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "base/text.h"
-#include "insight/knob.h"
 #include "insight/wording.h"
 
 namespace kriger::insight {
@@ -18,6 +16,12 @@ namespace {
 constexpr int kRandomCandidates = 512;
 constexpr int kClimbs = 8;
 constexpr int kCandidatesPerClimb = 48;
+
+// Multiples of the least gain that is worth more trials. Between them the
+// outlook is unclear.
+constexpr double kHopefulExpectation = 2;
+constexpr double kDullExpectation = 0.5;
+constexpr double kSlowProgress = 2;
 
 // The latest third of the trials that the search has made.
 std::vector<const Result*> LatestResults(const Sample& sample) {
@@ -129,18 +133,15 @@ v1::Outlook OutlookOf(const Domain& domain, MetricModel& model,
   if (!sample.has_infeasible()) {
     expected = ExpectedGain(domain, model);
     outlook.set_expected_gain(sample.scale().Distance(best, best - expected));
-    absl::StrAppend(&reason, ", and the model expects ",
+    absl::StrAppend(&reason, ", and the model expects to gain ",
                     RoughNumber(outlook.expected_gain()),
-                    " of the most promising point");
+                    " at the most promising point");
   }
   outlook.set_reason(reason);
-  if (KNOB(TRACE, 0) > 0)
-    std::printf("OUT %g %g %g ", gained / margins.gain, expected / margins.gain,
-                sample.scale().Distance(best, best + margins.gain));
-  if (expected > KNOB(HOPE, 2) * margins.gain && gained > margins.gain) {
+  if (expected > kHopefulExpectation * margins.gain && gained > margins.gain) {
     outlook.set_verdict(v1::Outlook::LIKELY_TO_HELP);
-  } else if (expected < KNOB(DULL, 0.5) * margins.gain &&
-             gained < KNOB(SLOW, 2) * margins.gain) {
+  } else if (expected < kDullExpectation * margins.gain &&
+             gained < kSlowProgress * margins.gain) {
     outlook.set_verdict(v1::Outlook::UNLIKELY_TO_HELP);
   }
   return outlook;

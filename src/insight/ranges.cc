@@ -5,7 +5,6 @@
 #include <cmath>
 #include <vector>
 
-#include "insight/knob.h"
 #include "insight/sections.h"
 #include "insight/statistics.h"
 
@@ -26,6 +25,9 @@ constexpr int kBoundPoints = 21;
 constexpr int kBeside = 3;
 constexpr int kNear = 1;
 constexpr int kFar = 5;
+// How many of the jury's deviations the gain from each of those must exceed.
+constexpr double kNearCertainty = 1.5;
+constexpr double kFarCertainty = 2;
 
 // The model's error at the best quarter of its rows, which includes the noise.
 double ErrorNearBest(const MetricModel& model) {
@@ -56,13 +58,16 @@ std::vector<double> TriedValues(const MetricModel& model, int parameter,
   return tried;
 }
 
-// The model knows neither where trials fail nor where they are infeasible. So
-// then only the values of trials that can win vouch for a range.
+// The model does not know where trials fail, are infeasible or are forbidden.
+// So then only the values of trials that can win vouch for a range.
 std::vector<double> VouchedValues(const MetricModel& model, int parameter,
                                   double limit) {
   const Sample& sample = model.sample();
   if (sample.has_infeasible()) return TriedValues(model, parameter, limit);
-  if (sample.rows().size() == sample.evidence().results.size()) return {};
+  if (sample.rows().size() == sample.evidence().results.size() &&
+      !sample.space().is_constrained()) {
+    return {};
+  }
   return TriedValues(model, parameter, INFINITY);
 }
 
@@ -84,6 +89,19 @@ bool Gains(MetricModel& model, Jury& jury, const std::vector<Units>& from_to,
   std::vector<double> gains(jury.size());
   std::ranges::transform(jury, gains.begin(), gain_by);
   return gain > std::max(least, certainty * DeviationFrom(gain, gains));
+}
+
+// Whether the row may move to this coordinate, past no infeasible trial.
+bool CanReach(const Domain& domain, const Sample& sample, const Row& row,
+              int parameter, double coordinate) {
+  const double own = row.result->point[parameter];
+  const auto is_in_the_way = [&](const Row& other) {
+    return !other.result->is_feasible &&
+           (other.result->point[parameter] - own) * (coordinate - own) > 0;
+  };
+  return domain.Contains(Along(sample.space(), sample.Complete(row.units),
+                               parameter, {&coordinate, 1})[0]) &&
+         std::ranges::none_of(sample.rows(), is_in_the_way);
 }
 
 }  // namespace
@@ -149,8 +167,8 @@ std::optional<v1::ValueSet> GoodValues(MetricModel& model, int parameter,
   return good;
 }
 
-Bound PressedBound(MetricModel& model, Jury& jury, int parameter,
-                   const Margins& margins) {
+Bound PressedBound(const Domain& domain, MetricModel& model, Jury& jury,
+                   int parameter, const Margins& margins) {
   const Sample& sample = model.sample();
   const Parameter& axis = sample.space().parameters()[parameter];
   const Row& best = sample.rows()[model.BestRow()];
@@ -166,16 +184,23 @@ Bound PressedBound(MetricModel& model, Jury& jury, int parameter,
     return grid[std::max(
         twentieths * (std::ssize(grid) - 1) / (kBoundPoints - 1), least_steps)];
   };
-  const auto to_bound_from = [&](int twentieths) {
-    return Along(sample.space(), sample.Complete(best.units), parameter,
-                 std::array{inward(twentieths, 1), grid[0]});
+  const auto gains_from = [&](double start, double least, double certainty) {
+    return Gains(model, jury,
+                 Along(sample.space(), sample.Complete(best.units), parameter,
+                       std::array{start, grid[0]}),
+                 least, certainty);
   };
+  if (!CanReach(domain, sample, best, parameter, grid[0])) {
+    return v1::ParameterFinding::BOUND_UNSPECIFIED;
+  }
+  // Random trials are not drawn towards the bound, so the best may lie far off.
+  const double own = best.result->point[parameter];
+  const bool is_drawn =
+      std::abs(own - grid[0]) <= std::abs(inward(kBeside, 0) - grid[0]) ||
+      gains_from(own, margins.good, kFarCertainty);
   const bool is_pressed =
-      std::abs(best.result->point[parameter] - grid[0]) <=
-          std::abs(inward(kBeside, 0) - grid[0]) &&
-      Gains(model, jury, to_bound_from(kFar), margins.gain, KNOB(FAR, 2)) &&
-      Gains(model, jury, to_bound_from(kNear), margins.gain / 10,
-            KNOB(NEAR, 1.5));
+      is_drawn && gains_from(inward(kFar, 1), margins.gain, kFarCertainty) &&
+      gains_from(inward(kNear, 1), margins.gain / 10, kNearCertainty);
   if (!is_pressed) return v1::ParameterFinding::BOUND_UNSPECIFIED;
   return is_upper ? v1::ParameterFinding::UPPER : v1::ParameterFinding::LOWER;
 }

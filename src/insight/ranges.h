@@ -29,9 +29,11 @@ Margins MarginsOf(const Domain& domain, MetricModel& model);
 std::optional<v1::ValueSet> GoodValues(MetricModel& model, int parameter,
                                        const Margins& margins);
 
-// The bound beside which the best trial lies, if the metric is still improving
-// there beyond the jury's doubt.
-v1::ParameterFinding::Bound PressedBound(MetricModel& model, Jury& jury,
+// The bound beside which the best trial lies, or at which it would clearly
+// gain, if the metric is still improving there beyond the jury's doubt. None
+// that constraints or failures keep the trial from reaching.
+v1::ParameterFinding::Bound PressedBound(const Domain& domain,
+                                         MetricModel& model, Jury& jury,
                                          int parameter, const Margins& margins);
 
 }  // namespace kriger::insight

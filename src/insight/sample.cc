@@ -14,6 +14,10 @@
 namespace kriger::insight {
 namespace {
 
+// How many rows show what a typical value is.
+constexpr size_t kLeastTypicalRows = 7;
+constexpr size_t kMostTypicalRows = 31;
+
 bool HasValue(const Result& result) {
   return result.kind != Result::Kind::kFailed && std::isfinite(result.value);
 }
@@ -95,7 +99,8 @@ void Sample::FailDiverged(double direction) {
 }
 
 // The search crowds its trials around the best, so their median says little of
-// the space. That of a few which lie far apart does.
+// the space. That of the earliest does, or of a few which lie far apart, though
+// those may differ only in idle parameters. The worse of the two counts.
 void Sample::SetShortfalls(double direction) {
   if (rows_.empty()) return;
   const auto score = [&](const Row& row) {
@@ -114,11 +119,20 @@ void Sample::SetShortfalls(double direction) {
     return;
   }
   std::vector<int> spread;
-  AddFarthest(worse, std::clamp<size_t>(rows_.size() / 5, 7, 31), spread);
-  std::vector<double> scores;
-  scores.reserve(spread.size());
-  for (const int row : spread) scores.push_back(score(rows_[row]));
-  scale_ = MetricScale(direction * best, direction * Quantile(scores, 0.5));
+  AddFarthest(worse,
+              std::clamp(rows_.size() / 5, kLeastTypicalRows, kMostTypicalRows),
+              spread);
+  const auto median_of = [&](std::span<const int> rows) {
+    std::vector<double> scores;
+    scores.reserve(rows.size());
+    for (const int row : rows) scores.push_back(score(rows_[row]));
+    return Quantile(std::move(scores), 0.5);
+  };
+  const auto earliest =
+      std::span(worse).first(std::min(worse.size(), kLeastTypicalRows));
+  scale_ =
+      MetricScale(direction * best,
+                  direction * std::min(median_of(spread), median_of(earliest)));
   for (const int row : worse) {
     rows_[row].shortfall = scale_.Shortfall(rows_[row].result->value);
   }

@@ -128,6 +128,13 @@ std::string FailureText(const v1::FailureRegion& region) {
       region.reason().empty() ? "" : " (" + region.reason() + ")", ".");
 }
 
+bool WasBestRerun(const Sample& sample) {
+  return std::ranges::any_of(sample.AllRows(), [&](int row) {
+    return sample.rows()[row].result->is_rerun &&
+           sample.SquaredDistance(row, sample.ranking()[0]) == 0;
+  });
+}
+
 }  // namespace
 
 std::string RoughNumber(double value) {
@@ -135,9 +142,10 @@ std::string RoughNumber(double value) {
       ParseNumber(absl::StrFormat("%.1e", value)).value_or(value));
 }
 
-std::vector<std::string> FindingsOf(const Evidence& evidence,
-                                    const SearchSpace& space,
+std::vector<std::string> FindingsOf(const Sample& sample,
                                     const v1::Explanation& explanation) {
+  const Evidence& evidence = sample.evidence();
+  const SearchSpace& space = sample.space();
   std::vector<std::string> findings;
   AddImportance(space, explanation, findings);
   bool can_widen = false;
@@ -151,7 +159,7 @@ std::vector<std::string> FindingsOf(const Evidence& evidence,
     findings.push_back(FailureText(region));
   }
   if (explanation.has_noise()) {
-    findings.push_back(NoiseText(evidence, explanation.noise()));
+    findings.push_back(NoiseText(sample, explanation.noise()));
   }
   const v1::Outlook& outlook = explanation.outlook();
   if (outlook.verdict() == v1::Outlook::LIKELY_TO_HELP) {
@@ -168,15 +176,18 @@ std::vector<std::string> FindingsOf(const Evidence& evidence,
   return findings;
 }
 
-std::string NoiseText(const Evidence& evidence, double deviation,
+std::string NoiseText(const Sample& sample, double deviation,
                       int64_t favourite) {
+  const Evidence& evidence = sample.evidence();
   return absl::StrCat(
       evidence.metric, " looks noisy: like trials differ by about ",
       RoughNumber(deviation), ", so the best value is partly luck",
       favourite == 0
           ? ""
           : absl::StrCat(", and the model expects more of trial ", favourite),
-      ". Rerun the best few with: kriger confirm ", ShellQuote(evidence.study));
+      WasBestRerun(sample) ? "."
+                           : ". Rerun the best few with: kriger confirm " +
+                                 ShellQuote(evidence.study));
 }
 
 }  // namespace kriger::insight

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "insight/evidence.h"
+#include "insight/sample.h"
 #include "kriger/v1/insight.pb.h"
 
 namespace kriger::insight {
@@ -16,13 +16,13 @@ namespace kriger::insight {
 std::string RoughNumber(double value);
 
 // The main findings, from the other fields of `explanation`.
-std::vector<std::string> FindingsOf(const Evidence& evidence,
-                                    const SearchSpace& space,
+std::vector<std::string> FindingsOf(const Sample& sample,
                                     const v1::Explanation& explanation);
 
 // Says that the metric is noisy, and how to find the true best. `favourite` is
-// a trial of which the model expects more than of the best, or 0.
-std::string NoiseText(const Evidence& evidence, double deviation,
+// a trial of which the model expects more than of the best, or 0. The sample
+// has a trial that can win.
+std::string NoiseText(const Sample& sample, double deviation,
                       int64_t favourite = 0);
 
 }  // namespace kriger::insight

@@ -177,8 +177,10 @@ void Tuner::AddEstimates(LiveStudy& study,
     if (!insight::IsInside(sample.space(), point)) continue;
     *trial.mutable_estimate() = noise->EstimateAt(point);
   }
-  response.add_notes(insight::NoiseText(sample.evidence(), noise->deviation(),
-                                        noise->RivalOf(best_id)));
+  // With a trade-off, no trial is the one to beat.
+  const bool has_one_best = sample.evidence().spec.metrics().empty();
+  response.add_notes(insight::NoiseText(
+      sample, noise->deviation(), has_one_best ? noise->RivalOf(best_id) : 0));
 }
 
 }  // namespace kriger::tuner

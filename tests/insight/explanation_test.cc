@@ -36,6 +36,27 @@ TEST(Importance, IsOfTheMetricItselfThoughTheModelTakesLogarithms) {
   EXPECT_NEAR(FindingOf(found, "b").importance(), 0.171, 0.04);
 }
 
+TEST(Importance, IsNotMisledByTrialsThatCrowdAroundTheBest) {
+  std::string space = kThree;
+  for (int i = 0; i < 9; ++i) space += Param(absl::StrCat("idle", i));
+  Evidence evidence = RandomTrials(space, 100, Valley);
+  // As in a search, they close in, while the idle parameters go on varying.
+  for (int i = 25; i < 100; ++i) {
+    Point& x = evidence.results[i].point;
+    const double reach = std::pow(0.9, i - 15);
+    x[0] = 0.4 + reach * (x[0] - 0.5);
+    x[1] = 0.6 + reach * (x[1] - 0.5);
+    evidence.results[i].value = Valley(x);
+  }
+  // The variances of the two terms are 0.1422 and 0.0089.
+  const auto found = Explain(evidence);
+  EXPECT_NEAR(FindingOf(found, "a").importance(), 0.941, 0.05);
+  EXPECT_EQ(found.parameters(1).parameter(), "b");
+  EXPECT_LT(found.parameters(1).importance_low(), 0.059);
+  EXPECT_GT(found.parameters(1).importance_high(), 0.059);
+  EXPECT_LT(found.parameters(2).importance(), 0.01);
+}
+
 TEST(Importance, CountsAConditionalParameterWhereItIsActive) {
   const std::string space =
       Param("opt", "type: CATEGORICAL categorical_values: ['adam', 'sgd']") +
@@ -92,6 +113,12 @@ TEST(Ranges, KeepToFeasibleTrials) {
   EXPECT_THAT(none.caveats(), Contains(HasSubstr("No feasible trial")));
 }
 
+TEST(Ranges, KeepToWhatTheConstraintsAllow) {
+  const auto found = Explain(
+      RandomTrials(kThree + "parameter_constraints: 'c < 0.5'", 60, Valley));
+  EXPECT_NEAR(FindingOf(found, "c").good().max_value(), 0.5, 0.03);
+}
+
 TEST(Bounds, ComeWithTheCommandThatWidensThem) {
   const std::string space =
       Param("lr",
@@ -112,6 +139,23 @@ TEST(Bounds, ComeWithTheCommandThatWidensThem) {
                   "--set 'params.batch.discreteValues=[8, 16, 32, 64]'")));
   EXPECT_EQ(FindingOf(found, "dropout").pressed_bound(), Finding::LOWER);
   EXPECT_EQ(FindingOf(found, "dropout").widening(), "");
+}
+
+TEST(Bounds, AreNotPressedFromBehindALimit) {
+  const auto slope = [](const Point& x) { return x[0]; };
+  const auto bound_of = [](const Evidence& evidence) {
+    return FindingOf(Explain(evidence), "a").pressed_bound();
+  };
+  Evidence evidence = RandomTrials(kThree, 60, slope);
+  EXPECT_EQ(bound_of(evidence), Finding::LOWER);
+  EXPECT_EQ(FindingOf(Explain(evidence), "a").good().min_value(), 0);
+  for (Result& result : evidence.results) {
+    result.is_feasible = result.point[0] > 0.1;
+  }
+  EXPECT_EQ(bound_of(evidence), Finding::BOUND_UNSPECIFIED);
+  EXPECT_EQ(bound_of(RandomTrials(kThree + "parameter_constraints: 'a > 0.1'",
+                                  60, slope)),
+            Finding::BOUND_UNSPECIFIED);
 }
 
 TEST(Explanation, OfAMetricThatIsNoObjectiveCallsNothingGood) {

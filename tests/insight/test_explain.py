@@ -201,6 +201,21 @@ def test_the_best_trial_has_an_estimate_only_under_noise(kriger, client, noise):
     assert truth < trial["estimate"]["high"]
     assert study.explain().noise == pytest.approx(noise, rel=0.4)
 
+    assert "kriger confirm s" in kriger("best", "s").stdout
+    study.confirm(top=1, repeats=2)
+    run(study, 2, noise)
+    assert "kriger confirm s" not in kriger("best", "s").stdout
+
+
+def test_a_noisy_pareto_set_has_estimates(kriger, client):
+    goals = [{"metricId": name, "goal": "MINIMIZE"} for name in ("loss", "ms")]
+    study = client.create_study(config(metrics=goals, maxTrials=12), name="s")
+    run(study, 12)
+    assert "ESTIMATE" not in kriger("best", "s").stdout
+    study.confirm()
+    run(study, 5, noise=0.3)
+    assert "ESTIMATE" in kriger("best", "s").stdout
+
 
 @pytest.mark.parametrize("trials", [4, 30])
 def test_the_summary_has_findings_once_there_is_evidence(kriger, trials):
