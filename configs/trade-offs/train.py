@@ -4,10 +4,12 @@ More features are more accurate and slower, and the result depends on the seed.
 """
 
 import argparse
+import json
 import math
 import os
 import random
 import time
+from pathlib import Path
 
 Point = tuple[float, float]
 Wave = tuple[float, float, float]
@@ -58,6 +60,9 @@ def main() -> None:
                 weight + args.lr * (error * value - args.decay * weight)
                 for weight, value in zip(weights, values, strict=True)
             ]
+        if folder := os.environ.get("KRIGER_TRIAL_DIR"):
+            model = {"waves": waves, "weights": weights}
+            Path(folder, "model.json").write_text(json.dumps(model))
         right = sum((logit(weights, x) > 0) == y for x, y in validation)
         print(f"epoch={epoch} accuracy={right / 400} latency={microseconds:.1f}")
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
 
 from kriger import _errors, _following, _protos, _runs, _values
-from kriger._configs import Config, config_file, settings
+from kriger._configs import Config, config_file, settings, with_absolute_tables
 from kriger._connection import Connection
 from kriger._estimates import Confirmations, read_confirmations
 from kriger._explanation import Explanation, read_explanation
@@ -314,11 +314,13 @@ class Study:
             overrides: Values by key, such as {"params.lr.maxValue": 1}.
             dry_run: Whether only to say what would change.
         """
+        if isinstance(config, Mapping):
+            config = with_absolute_tables(config)
         response = self._connection.call(
             "UpdateStudy",
             name=self._name,
             config_file=None if config is None else config_file(config),
-            overrides=settings(overrides),
+            overrides=settings(with_absolute_tables(overrides or {})),
             validate_only=dry_run,
         )
         _errors.warn(response.warnings)

@@ -145,7 +145,7 @@ Outcome Confirm(const Arguments& arguments) {
   Note(absl::StrCat("Queued ", CountOf(std::ssize(reruns), "rerun"),
                     " of trial", originals.size() > 1 ? "s " : " ",
                     absl::StrJoin(originals, ", "),
-                    ", each with a fresh seed."));
+                    reruns.size() > 1 ? ", each" : ",", " with a fresh seed."));
   if (!waits) {
     if (!is_launched)
       Note("Ask for them as for any trial, and use their `seed`.");

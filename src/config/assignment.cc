@@ -80,6 +80,8 @@ class Walker {
       }
       if (block == v1::ParameterSpec::descriptor()) {
         node = Parameter(*node, path);
+      } else if (block == v1::MetricConstraint::descriptor()) {
+        node = Limit(*node, path);
       } else if (field->is_repeated()) {
         node = Item(*node, TakeStep(path));
       }
@@ -129,6 +131,34 @@ class Walker {
                               : &list.children.emplace_back(Node{.at = at_});
   }
 
+  // Takes a metric's name, which may have dots, off `path`. Any metric can be
+  // given a limit, so one that has none yet is added.
+  Node* Limit(Node& list, absl::string_view& path) const {
+    if (path[0] == '[' || absl::ascii_isdigit(path[0])) {
+      return Item(list, TakeStep(path));
+    }
+    list.WrapInList();
+    const size_t dot = path.rfind('.');
+    const bool sets_key =
+        dot != absl::string_view::npos &&
+        FindField(*v1::MetricConstraint::descriptor(), path.substr(dot + 1));
+    const std::string metric(sets_key ? path.substr(0, dot) : path);
+    path.remove_prefix(sets_key ? dot + 1 : path.size());
+    const bool is_whole = !sets_key && value_.is_map();
+    if (is_whole && value_.Find("metricId") == nullptr) {
+      value_.Add("metricId", Node::Text(metric, at_));
+    }
+    const bool exists = std::ranges::any_of(list.children, [&](Node& item) {
+      const Node* name = item.FindValue("metricId");
+      return name != nullptr && name->text == metric;
+    });
+    if (exists || (!sets_key && !is_whole)) return Item(list, metric);
+    Node& added =
+        list.children.emplace_back(Node::Empty(Node::Kind::kMap, at_));
+    added.Add("metricId", Node::Text(metric, at_));
+    return &added;
+  }
+
   // An item by its index, or by its name.
   Node* Item(Node& list, absl::string_view step) const {
     list.WrapInList();
@@ -147,8 +177,9 @@ class Walker {
     }
     diagnostics_.Error(
         at_, list.key, " has no item ", validation::Quoted(step), "; ",
-        names.empty() ? absl::StrCat("use an index from 0 to ", size)
-                      : validation::Suggest(step, names));
+        size == 0       ? "it is empty, so set the whole list, or its item 0"
+        : names.empty() ? absl::StrCat("use an index from 0 to ", size)
+                        : validation::Suggest(step, names));
     return nullptr;
   }
 

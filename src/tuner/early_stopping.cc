@@ -52,8 +52,8 @@ absl::Status JudgeTrial(LiveStudy& study, int64_t id, int64_t new_reports) {
            std::max(absl::Now() - ToTime(trial.record.trial().start_time()),
                     absl::ZeroDuration()),
        .others = [&study, id] { return OtherCurves(study, id); }},
-      [&study, id](const v1::StoppingDecision& hopeless) {
-        return ReasonToSpare(study, id, hopeless);
+      [&study, id](v1::StoppingDecision& proposed) {
+        ReviewVerdict(study, id, proposed);
       });
   if (!verdict) return absl::OkStatus();
   Draft draft(study);

@@ -1,7 +1,9 @@
 // The Tuner's call that adds a table of results from elsewhere.
 
 #include <cmath>
+#include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "absl/strings/str_cat.h"
@@ -15,15 +17,27 @@
 namespace kriger::tuner {
 namespace {
 
-// Imported trials count, as all do; but whoever imports will want more.
-absl::Status CheckRoom(const LiveStudy& study, int64_t count) {
+// Imported trials count, as all do; but whoever imports will want more. A job
+// would spend a higher budget before the table could be sent again, so its
+// budget grows here, by no more than the table takes.
+absl::Status MakeRoom(int64_t count, Draft& draft,
+                      v1::ImportTrialsResponse& response) {
+  const LiveStudy& study = draft.study();
   if (count <= study.RemainingTrials()) return absl::OkStatus();
+  const int64_t budget = study.spec().max_trials() + count;
+  if (study.has_command() && std::in_range<int32_t>(budget)) {
+    draft.EditConfig().mutable_hyperparameters()->set_max_trials(
+        static_cast<int32_t>(budget));
+    response.add_warnings(absl::StrCat(
+        "maxTrials is now ", budget, " instead of ", study.spec().max_trials(),
+        ", to make room for the table"));
+    return absl::OkStatus();
+  }
   return absl::FailedPreconditionError(absl::StrCat(
       "the table has ", CountOf(count, "result"),
       ", but maxTrials leaves room for ", study.RemainingTrials(),
       ": raise it first, with `kriger update ",
-      ShellQuote(study.config().name()),
-      " --set maxTrials=", study.spec().max_trials() + count, "`"));
+      ShellQuote(study.config().name()), " --set maxTrials=", budget, "`"));
 }
 
 absl::StatusOr<int64_t> AddRow(const results::Result& result,
@@ -75,8 +89,8 @@ absl::StatusOr<v1::ImportTrialsResponse> Tuner::ImportTrials(
                          request.content(), name, spec, results::Fit::kExact,
                          {request.columns().begin(), request.columns().end()}));
     lock.lock();
-    RETURN_IF_ERROR(CheckRoom(*study, std::ssize(table.results)));
     Draft draft(*study);
+    RETURN_IF_ERROR(MakeRoom(std::ssize(table.results), draft, response));
     ids.emplace();
     for (const results::Result& result : table.results) {
       const std::string place = absl::StrCat(name, ":", result.line);

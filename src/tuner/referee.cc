@@ -28,6 +28,12 @@ std::optional<Fate> FateOf(const TrialRecord& record) {
 
 }  // namespace
 
+void Spare(std::string reason, v1::StoppingDecision& decision) {
+  decision.set_outcome(v1::StoppingDecision::CONTINUE);
+  decision.set_reason(std::move(reason));
+  decision.clear_forecast();
+}
+
 Referee::Referee(const v1::HyperparameterSpec& spec) : spec_(spec) {
   RenewRule();
 }
@@ -83,19 +89,15 @@ std::optional<v1::StoppingDecision> Referee::Judge(
     const Appeal& appeal) {
   Teach();
   std::optional<v1::StoppingDecision> decision = rule_->Judge(running);
-  if (decision && decision->outcome() == v1::StoppingDecision::HOPELESS) {
-    std::optional<std::string> reason = planned_length_->ReasonToSpare(
-        trial.params(), stopping::EndOf(running.curve));
-    if (!reason) reason = appeal(*decision);
-    if (reason) {
-      decision->set_outcome(v1::StoppingDecision::CONTINUE);
-      decision->set_reason(*std::move(reason));
-      decision->clear_forecast();
+  if (!decision) return std::nullopt;
+  if (decision->outcome() == v1::StoppingDecision::HOPELESS) {
+    if (std::optional<std::string> reason = planned_length_->ReasonToSpare(
+            trial.params(), stopping::EndOf(running.curve))) {
+      Spare(*std::move(reason), *decision);
     }
   }
-  if (!decision || decision->outcome() != v1::StoppingDecision::CONTINUE) {
-    return decision;
-  }
+  appeal(*decision);
+  if (decision->outcome() != v1::StoppingDecision::CONTINUE) return decision;
   Remember(trial.id(), *std::move(decision));
   return std::nullopt;
 }

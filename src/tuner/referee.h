@@ -22,6 +22,9 @@ struct RunningTrial;
 
 namespace kriger::tuner {
 
+// Turns a decision to stop a trial into one to let it continue.
+void Spare(std::string reason, v1::StoppingDecision& decision);
+
 // Keeps a study's stopping rule in step with its stored trials, so that it
 // decides the same whether or not the server has restarted.
 class Referee {
@@ -38,9 +41,8 @@ class Referee {
   // as it is, until it has been counted out.
   void Count(const internal::TrialRecord& record, int direction);
 
-  // A reason to spare a trial that the rule finds hopeless, if there is one.
-  using Appeal =
-      std::function<std::optional<std::string>(const v1::StoppingDecision&)>;
+  // May overturn a decision of the rule, or reword it.
+  using Appeal = std::function<void(v1::StoppingDecision&)>;
 
   // Only if there is a rule. Gives a decision to stop the trial, and remembers
   // some of those to let it continue.

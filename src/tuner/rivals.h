@@ -5,18 +5,18 @@
 #define KRIGER_TUNER_RIVALS_H_
 
 #include <cstdint>
-#include <optional>
-#include <string>
 
 #include "tuner/live_study.h"
 
 namespace kriger::tuner {
 
-// Why a running trial that the rule has found `hopeless` should go on. It goes
-// on unless one feasible, finished trial is better in every objective than it
-// can hope to be. Needs the study's lock.
-std::optional<std::string> ReasonToSpare(const LiveStudy& study, int64_t id,
-                                         const v1::StoppingDecision& hopeless);
+// Spares a running trial that the rule would stop, or gives the reason that
+// holds for all its metrics. A hopeless one goes on unless it is stuck outside
+// a limit, or one feasible, finished trial is better in every objective than it
+// can hope to be. One on a plateau goes on while another metric improves.
+// Needs the study's lock.
+void ReviewVerdict(const LiveStudy& study, int64_t id,
+                   v1::StoppingDecision& verdict);
 
 }  // namespace kriger::tuner
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -140,6 +141,28 @@ class Migration {
   int64_t freed_ = 0;
 };
 
+// Once a trial has succeeded, nothing else would stop a misspelt name from
+// failing all the rest.
+void WarnOfUnknownLimits(const LiveStudy& study,
+                         const v1::HyperparameterSpec& spec,
+                         v1::UpdateStudyResponse& response) {
+  std::set<std::string> reported;
+  for (const int64_t id : study.ids(v1::Trial::SUCCEEDED)) {
+    for (const auto& [name, value] : study.trial(id).record.trial().metrics()) {
+      reported.insert(name);
+    }
+  }
+  for (const v1::MetricConstraint& limit : spec.metric_constraints()) {
+    const std::string& metric = limit.metric_id();
+    if (reported.empty() || reported.contains(metric)) continue;
+    response.add_warnings(absl::StrCat(
+        "no trial has reported the limited metric '", metric,
+        "', so none is feasible, and new ones fail without it; they have "
+        "reported ",
+        Abbreviate(absl::StrJoin(reported, ", "), 300)));
+  }
+}
+
 absl::Status Revise(const v1::StudyConfig& next, Draft& draft,
                     v1::UpdateStudyResponse& response) {
   const LiveStudy& study = draft.study();
@@ -155,6 +178,7 @@ absl::Status Revise(const v1::StudyConfig& next, Draft& draft,
   if (spec.has_max_trials()) {
     RETURN_IF_ERROR(CheckNewBudget(study, spec.max_trials(), counted));
   }
+  WarnOfUnknownLimits(study, spec, response);
   const bool may_have_work =
       (!spec.has_max_trials() || spec.max_trials() > counted) &&
       spec.SerializeAsString() != study.spec().SerializeAsString();

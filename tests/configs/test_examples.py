@@ -54,10 +54,8 @@ def test_trade_offs(kriger):
     copy_example(kriger, "trade-offs")
     for name in ("pareto", "limited", "timed", "warm"):
         kriger("run", f"{name}.yaml", "--max-trial-count=3")
-    kriger(
-        "update", "pareto", "--set=maxTrials=60", "--set=params.frequency.maxValue=40"
-    )
-    kriger("stop", "pareto")
+    kriger("fetch", "pareto", "1")
+    kriger("update", "pareto", "--set=params.frequency.maxValue=40")
     kriger("import", "past.csv", "--study", "pareto")
     counts = {study["name"]: study["counts"] for study in kriger.json("studies")}
     assert [count["failed"] for count in counts.values()] == [0] * 4

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 
 import pytest
 
@@ -28,15 +29,15 @@ def test_the_pareto_set_is_what_no_trial_dominates(kriger, client):
     def front():
         points = set(results.values())
         return {
-            id
-            for id, own in results.items()
+            trial_id
+            for trial_id, own in results.items()
             if not any(a <= own[0] and b <= own[1] for a, b in points - {own})
         }
 
     assert {trial.id for trial in study.best_trials()} == front()
-    for id in sorted(front())[:5]:
-        study.discard(id)
-        del results[id]
+    for trial_id in sorted(front())[:5]:
+        study.discard(trial_id)
+        del results[trial_id]
     kriger.kill_server()
     best = kriger.json("best", "s")
     assert {trial["id"] for trial in best} == front()
@@ -116,6 +117,28 @@ def test_early_stopping_spares_a_fast_trial_that_trails(client, kind, rule):
     assert train(study, gap=5, ms=60) == "STOPPED"
     assert train(study, gap=50, ms=15) == "STOPPED"
     assert train(study, gap=3, ms=15) == "SUCCEEDED"
+
+    slow, poor = (trial.reason for trial in study.trials()[6:8])
+    if "metrics" in kind:
+        assert re.search(r"trial \d dominates it, with loss=\S+ ms=5\d against", slow)
+        assert "trial 6 dominates it, with loss=5.1 ms=10 against loss=" in poor
+    else:
+        assert "ms=60 is above 20 and has come no nearer" in slow
+        assert "trial 6 is feasible and ahead, with loss=5.1 against loss=" in poor
+
+
+@pytest.mark.parametrize(
+    ("kind", "last_step"),
+    [({}, 4), ({"metrics": TWO}, 13), ({"metricConstraints": FAST}, 8)],
+)
+def test_a_plateau_waits_for_the_other_metrics(client, kind, last_step):
+    """The loss is flat, while ms meets its limit at step 8 and levels off at 10."""
+    stopping = {"rule": "PATIENCE", "patience": 3}
+    trial = client.create_study(config(earlyStopping=stopping, **kind)).ask()
+    for step in range(1, 30):
+        if trial.report({"loss": 1, "ms": max(28 - step, 18)}, step=step):
+            break
+    assert step == last_step
 
 
 def test_an_objective_that_comes_last_counts_as_the_best_seen(client):

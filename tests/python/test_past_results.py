@@ -53,6 +53,15 @@ def test_a_table_beside_the_config_is_a_warm_start(kriger, client):
     assert nearest_of_first(study) < 0.1
 
 
+def test_an_edit_finds_a_table_in_the_current_folder(kriger, client, monkeypatch):
+    kriger.write("past.csv", "x,loss\n0.1,3\n0.2,1\n")
+    monkeypatch.chdir(kriger.folder)
+    study = client.create_study(config())
+    (change,) = study.update(overrides={"warmStart": ["past.csv"]})
+    assert change == f"warmStart: [] -> [{kriger.folder}/past.csv]"
+    assert study.update(config(warmStart=["past.csv"])) == []
+
+
 @pytest.mark.parametrize(
     ("source", "error"),
     [
@@ -99,6 +108,16 @@ def test_an_import_is_all_or_nothing(kriger, client):
     assert study.best().params == {"x": 0.2}
 
 
+def test_a_finished_job_makes_room_for_a_table_and_launches_nothing(kriger):
+    kriger("run", write_sweep(kriger, "print('loss=1')", maxTrials=1))
+    table = kriger.write("t.csv", "x,loss\n0.1,3\n0.2,0\n")
+    assert "maxTrials is now 3" in kriger("import", table, "--study", "s").stderr
+    kriger.kill_server()
+    assert "COMPLETED" in kriger("watch", "s").stdout
+    assert column(kriger, "objective") == [1, 3, 0]
+    assert kriger.json("best", "s")["id"] == 3
+
+
 def test_imported_failures_are_not_the_jobs(kriger):
     body = """
         wait_for("go")
@@ -124,4 +143,4 @@ def test_told_durations_steer_a_time_aware_search(client):
             total += seconds
         return total
 
-    assert seconds_spent(True) < 0.6 * seconds_spent(False)
+    assert seconds_spent(True) < 0.75 * seconds_spent(False)

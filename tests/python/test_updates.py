@@ -104,6 +104,26 @@ def test_a_refused_edit_changes_nothing(kriger, client, setting, error):
     assert kriger.json("studies") == before
 
 
+def test_a_limit_is_added_changed_and_removed_by_its_metrics_name(client):
+    study = client.create_study(config())
+    study.add_trial({"x": 0}, {"loss": 1, "gpu.ms": 2})
+    for key, value, violations in [
+        (".maxValue", 1, ["gpu.ms=2 is above 1"]),
+        ("", {"minValue": 3}, ["gpu.ms=2 is below 3"]),
+        (".minValue", 4, ["gpu.ms=2 is below 4"]),
+        ("", None, []),
+    ]:
+        study.update(overrides={f"metricConstraints.gpu.ms{key}": value})
+        assert study.get_trial(1).violations == violations
+
+
+def test_a_limit_on_a_metric_that_no_trial_has_gets_a_warning(client):
+    study = client.create_study(config())
+    study.add_trial({"x": 0}, {"loss": 1, "ms": 2})
+    with pytest.warns(UserWarning, match="'mss', so none is feasible.* loss, ms$"):
+        study.update(overrides={"metricConstraints.mss": {"maxValue": 3}})
+
+
 def test_edits_at_the_same_time_all_count(client):
     study = client.create_study(config())
     with concurrent.futures.ThreadPoolExecutor(6) as pool:
