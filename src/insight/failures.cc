@@ -175,7 +175,8 @@ class RegionSearch {
   // The greatest surprise of the values from `first` up to some threshold.
   template <typename Iterator>
   std::pair<double, double> BestThreshold(const Parameter& parameter,
-                                          Iterator first, Iterator end) const {
+                                          Iterator first,
+                                          const Iterator& end) const {
     Tally part;
     double most = 0;
     Iterator last = end;

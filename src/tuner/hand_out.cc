@@ -64,8 +64,10 @@ absl::StatusOr<std::vector<Point>> Suggest(LiveStudy& study, int count,
   const bool is_new = searcher == nullptr;
   if (is_new) {
     // Only an edit could make these stale, and that waits for the turn.
+    // NOLINTBEGIN(performance-unnecessary-copy-initialization): used unlocked.
     const v1::HyperparameterSpec spec = study.spec();
     const std::string state = study.searcher_state();
+    // NOLINTEND(performance-unnecessary-copy-initialization)
     lock.unlock();
     auto made = RestoreSearcher(study, spec, state);
     lock.lock();
