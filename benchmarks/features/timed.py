@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import statistics
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -50,7 +51,7 @@ def measure(
 ) -> tuple[Array, int]:
     """Each seed's regret, and the median number of trials."""
     seconds = RANDOM_TRIALS * statistics.fmean(random_seconds(task)) / workers
-    settings = {"timeAware": aware, "maxParallelTrials": workers}
+    settings: dict[str, Any] = {"timeAware": aware, "maxParallelTrials": workers}
     runs = [
         run(KrigerSearch(task, s, trials, **settings), task, seconds, workers, s)
         for s in seeds

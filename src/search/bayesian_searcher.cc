@@ -109,6 +109,7 @@ BayesianSearcher::BayesianSearcher(const v1::HyperparameterSpec& spec,
   survival_.Configure(SurvivalSettings());
   if (!goals_.is_plain()) {
     std::vector<Surrogate*> models;
+    models.reserve(models_.size());
     for (Surrogate& model : models_) models.push_back(&model);
     goal_models_.emplace(encoding_, goals_, std::move(models));
   }

@@ -27,7 +27,9 @@ def suggest(trial: optuna.Trial, space: Space) -> Params:
 
 class OptunaTpe(Optimizer):
     version = optuna.__version__
-    sampler = optuna.samplers.TPESampler
+    sampler: type[optuna.samplers.TPESampler | optuna.samplers.GPSampler] = (
+        optuna.samplers.TPESampler
+    )
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
