@@ -1,0 +1,1 @@
+"""The dashboard's benchmark; docs/benchmarks.md describes it."""
