@@ -31,9 +31,9 @@ def create_study(server: Server, trials: list[Trial]) -> kriger.Study:
 
 
 def add_trials(server: Server, study: kriger.Study, trials: list[Trial]) -> None:
-    rows = [[*NAMES, "loss"], *([*trial.point, trial.loss] for trial in trials)]
+    lines = [",".join(map(repr, [*trial.point, trial.loss])) for trial in trials]
     table = server.folder / "trials.csv"
-    table.write_text("".join(",".join(map(str, row)) + "\n" for row in rows))
+    table.write_text("\n".join([",".join([*NAMES, "loss"]), *lines]))
     study.import_csv(table)
 
 

@@ -1,5 +1,6 @@
 """How soon a large study is usable, here and in optuna-dashboard."""
 
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from functools import partial
@@ -11,7 +12,7 @@ from dashboard import kriger_page
 from dashboard.browser import StudyPage, new_profile, visit
 from dashboard.spread import with_range
 from dashboard.trials import Trial, make_trials
-from speed.report import Findings
+from speed.report import Findings, number
 from speed.server import Server, running_server
 from speed.settings import Settings
 
@@ -52,18 +53,19 @@ def measure(settings: Settings, browser: Browser) -> Findings:
             from dashboard.optuna_page import serving, write_journal, write_sqlite
 
             for name, write in (("SQLite", write_sqlite), ("a journal", write_journal)):
-                start = partial(serving, write(server.folder, trials), trials)
-                starts[f"optuna-dashboard on {name}"] = start
+                peer = partial(serving, write(server.folder, trials), trials)
+                starts[f"optuna-dashboard on {name}"] = peer
         # In turns, so that a slow minute of the machine's falls on all of them.
-        rounds = [
-            [time_visits(browser, start) for start in starts.values()]
-            for _ in range(settings.repeats)
-        ]
+        runs: dict[str, list[list[float]]] = {name: [] for name in starts}
+        for _ in range(settings.repeats):
+            for name, start in starts.items():
+                runs[name].append(time_visits(browser, start))
+                print(name, *map(number, runs[name][-1]), file=sys.stderr)
     title = f"Seconds until a study of {len(trials):,} trials is usable"
     findings = Findings(title, ["", *VISITS])
     medians = []
-    for name, runs in zip(starts, zip(*rounds, strict=True), strict=True):
-        columns = list(zip(*runs, strict=True))
+    for name, visits in runs.items():
+        columns = list(zip(*visits, strict=True))
         medians.append([median(column) for column in columns])
         findings.rows.append([name, *map(with_range, columns)])
     for name, (ours, *theirs) in zip(VISITS, zip(*medians, strict=True), strict=True):

@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 import optuna
+from optuna.storages.journal import JournalFileBackend
 
 from dashboard.browser import StudyPage
 from dashboard.trials import NAMES, Trial, best_position
@@ -21,7 +21,7 @@ _UNIT = optuna.distributions.FloatDistribution(0, 1)
 
 def write_journal(folder: Path, trials: list[Trial]) -> str:
     path = str(folder / "optuna.log")
-    backend = optuna.storages.journal.JournalFileBackend(path)
+    backend = JournalFileBackend(path)
     study = _create_study(optuna.storages.JournalStorage(backend))
     study.add_trials(
         optuna.trial.create_trial(
@@ -59,11 +59,12 @@ def write_sqlite(folder: Path, trials: list[Trial]) -> str:
                 [(id_, *pair, unit) for pair in zip(NAMES, trial.point, strict=True)],
             )
     stored = optuna.load_study(study_name=None, storage=storage).get_trials(False)
-    assert [Trial([it.params[x] for x in NAMES], it.value) for it in stored] == trials
+    read = [([it.params[x] for x in NAMES], it.value) for it in stored]
+    assert read == [(trial.point, trial.loss) for trial in trials]
     return storage
 
 
-def _create_study(storage: object) -> Any:
+def _create_study(storage: str | optuna.storages.BaseStorage) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     return optuna.create_study(study_name="large", storage=storage)
 

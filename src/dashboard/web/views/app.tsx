@@ -63,6 +63,7 @@ function SignIn(): JSX.Element {
         <span>Link or token</span>
         <input
           type="password"
+          autocomplete="off"
           required
           value={text}
           onInput={(event) => setText(event.currentTarget.value)}
