@@ -37,3 +37,9 @@ target_link_libraries(kriger_service_protos PUBLIC kriger_protos)
 
 kriger_generate(kriger_grpc grpc.pb v1/admin v1/dashboard v1/service internal/workers)
 target_link_libraries(kriger_grpc PUBLIC kriger_service_protos PkgConfig::grpc)
+
+# Apart, since a program that links Google's own library has the same names.
+kriger_generate(kriger_vizier_protos pb vizier/operations vizier/vizier)
+target_link_libraries(kriger_vizier_protos PUBLIC protobuf::libprotobuf)
+kriger_generate(kriger_vizier_grpc grpc.pb vizier/operations vizier/vizier)
+target_link_libraries(kriger_vizier_grpc PUBLIC kriger_vizier_protos PkgConfig::grpc)

@@ -6,6 +6,8 @@ In a script that Kriger launches:
 
 In a notebook:
 
+    best = kriger.minimize(train, {"lr": kriger.Double(1e-4, 0.1, log=True)}, trials=30)
+
     study = kriger.Client().submit("job.yaml")
     study.wait(logs=True)
     study.download_model("model")
@@ -41,7 +43,9 @@ from kriger._explanation import (
     ParameterFinding,
     ValueSet,
 )
+from kriger._minimize import maximize, minimize
 from kriger._report import report
+from kriger._space import Boolean, Categorical, Discrete, Double, Integer
 from kriger._study import Study, StudyInfo, StudyState, StudyStatus
 from kriger._trial import Trial, TrialState
 
@@ -51,13 +55,18 @@ __all__ = [
     "AlreadyExistsError",
     "Artifact",
     "AuthenticationError",
+    "Boolean",
+    "Categorical",
     "Client",
     "Confirmation",
     "Confirmations",
+    "Discrete",
+    "Double",
     "Estimate",
     "Explanation",
     "FailedPreconditionError",
     "FailureRegion",
+    "Integer",
     "InvalidArgumentError",
     "JobFailedError",
     "KrigerError",
@@ -75,5 +84,18 @@ __all__ = [
     "UnavailableError",
     "ValueSet",
     "WaitTimeoutError",
+    "maximize",
+    "minimize",
     "report",
 ]
+
+_INTEGRATIONS = ("keras", "lightning", "optuna", "transformers", "xgboost")
+
+
+def __getattr__(name: str) -> object:
+    """Lets `kriger.optuna` and its like load their libraries only when used."""
+    if name not in _INTEGRATIONS:
+        raise AttributeError(f"module 'kriger' has no attribute {name!r}")
+    import importlib
+
+    return importlib.import_module(f"kriger.{name}")

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple, SupportsIndex
 
-from kriger import _errors, _following, _protos, _runs, _values
+from kriger import _dataframe, _errors, _following, _protos, _runs, _values
 from kriger._configs import Config, config_file, settings, with_absolute_tables
 from kriger._connection import Connection
 from kriger._estimates import Confirmations, read_confirmations
@@ -18,6 +18,8 @@ from kriger._trial import Trial, TrialState, attempt_of, measurement
 
 if TYPE_CHECKING:
     from pathlib import Path
+
+    import pandas
 
 _MAX_ASKED = 1000
 # The server refuses a larger one by name.
@@ -174,6 +176,10 @@ class Study:
         """Every trial, by ascending id."""
         pages = self._connection.pages("ListTrials", parent=self._name)
         return [trial for page in pages for trial in self._trials_of(page)]
+
+    def to_dataframe(self) -> pandas.DataFrame:
+        """A row for each trial, with columns such as params.lr and metrics.loss."""
+        return _dataframe.to_dataframe(self.trials())
 
     def get_trial(self, id: int) -> Trial:
         message = self._connection.call("GetTrial", name=f"{self._name}/trials/{id}")

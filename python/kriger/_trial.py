@@ -22,6 +22,8 @@ from kriger._runs import Place
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from kriger._study import Study
+
 _MAX_REASON_CHARACTERS = 2000
 
 
@@ -65,6 +67,12 @@ class Trial:
     def id(self) -> int:
         """From 1, and never reused within the study."""
         return int(self._message.id)
+
+    @property
+    def study(self) -> Study:
+        from kriger._study import Study
+
+        return Study(self._connection, self._message.name.rpartition("/trials/")[0])
 
     @property
     def state(self) -> TrialState:

@@ -1,5 +1,6 @@
 #include "server/grpc_server.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/health_check_service_interface.h>
 #include <grpcpp/security/server_credentials.h>
@@ -69,6 +70,8 @@ class RunningServer final : public GrpcServer {
   absl::Status Listen(const Options& options) {
     // Debian's Abseil would check the order of gRPC's locks at every call.
     absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+    // Never undone: after a large answer, gRPC would take ten seconds to end.
+    grpc_init();
     grpc::EnableDefaultHealthCheckService(true);
     grpc::reflection::InitProtoReflectionServerBuilderPlugin();
     grpc::ServerBuilder builder;
@@ -81,7 +84,7 @@ class RunningServer final : public GrpcServer {
     threads_.emplace(builder.AddCompletionQueue());
     router_ = std::make_unique<Router>(parts_, builder, *threads_);
     for (const auto add : {AddTunerRoutes, AddAdminRoutes, AddDashboardRoutes,
-                           AddWorkerRoutes}) {
+                           AddWorkerRoutes, AddVizierRoutes}) {
       add(*router_);
     }
     builder.AddListeningPort(socket_.address(),

@@ -191,6 +191,8 @@ void AddTunerRoutes(Router& router);
 void AddAdminRoutes(Router& router);
 void AddDashboardRoutes(Router& router);
 void AddWorkerRoutes(Router& router);
+// In vizier/routes.cc.
+void AddVizierRoutes(Router& router);
 
 }  // namespace kriger::server
 

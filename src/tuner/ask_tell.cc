@@ -72,6 +72,21 @@ bool WasEndedFromOutside(const v1::Trial& trial) {
          trial.state() == v1::Trial::STOPPED;
 }
 
+std::vector<int64_t> HeldBy(const std::string& client, LiveStudy& study,
+                            size_t most) {
+  const auto lock = study.Lock();
+  std::vector<int64_t> ids;
+  for (const int64_t id : study.ids(v1::Trial::RUNNING)) {
+    const TrialRecord& record = study.trial(id).record;
+    if (ids.size() < most && !IsLaunched(record) &&
+        !record.run().told_to_stop() &&
+        record.trial().attempts().rbegin()->location() == client) {
+      ids.push_back(id);
+    }
+  }
+  return ids;
+}
+
 // A wrong token must not even learn which studies exist.
 absl::Status RefuseToken() {
   return absl::PermissionDeniedError(
@@ -169,6 +184,11 @@ void HandleReports(const StudyPtr& study, const std::vector<ReportCall>& calls,
 
 absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
     const v1::SuggestTrialsRequest& request) {
+  return SuggestTrialsTo("", request);
+}
+
+absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrialsTo(
+    const std::string& client, const v1::SuggestTrialsRequest& request) {
   if (request.count() < 0 || request.count() > kMaxSuggestions) {
     return absl::InvalidArgumentError(
         absl::StrCat("count must be from 1 to ", kMaxSuggestions));
@@ -181,13 +201,19 @@ absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
   }
   ASSIGN_OR_RETURN(const StudyPtr study, registry_->Find(request.parent()));
   const int count = std::max(request.count(), 1);
-  const auto start = [lease](const Draft& draft, TrialRecord& record) {
+  const auto start = [&](const Draft& draft, TrialRecord& record) {
     StartLease(lease, draft.now(), record);
+    record.mutable_trial()->mutable_attempts()->rbegin()->set_location(client);
   };
-  ASSIGN_OR_RETURN(const std::vector<int64_t> ids,
-                   HandOut(*study, {.count = count,
-                                    .request_id = request.request_id(),
-                                    .start = start}));
+  std::vector<int64_t> ids;
+  if (!client.empty()) ids = HeldBy(client, *study, count);
+  if (const int more = count - static_cast<int>(ids.size()); more > 0) {
+    ASSIGN_OR_RETURN(const std::vector<int64_t> started,
+                     HandOut(*study, {.count = more,
+                                      .request_id = request.request_id(),
+                                      .start = start}));
+    ids.insert(ids.end(), started.begin(), started.end());
+  }
   const auto lock = study->Lock();
   v1::SuggestTrialsResponse response;
   for (const int64_t id : ids) {
@@ -199,6 +225,25 @@ absl::StatusOr<v1::SuggestTrialsResponse> Tuner::SuggestTrials(
     response.set_reason(WhyNoMoreTrials(*study));
   }
   return response;
+}
+
+absl::Status Tuner::AdviseStop(const std::string& trial_name) {
+  ASSIGN_OR_RETURN(const Locked locked, LockTrial(trial_name));
+  if (!locked.record().has_run()) return absl::OkStatus();
+  RETURN_IF_ERROR(CheckAsker(*locked.study, locked.record(), /*attempt=*/0));
+  Draft draft(*locked.study);
+  TrialRecord::Run& run = *draft.EditTrial(locked.trial_id).mutable_run();
+  if (run.intent() == TrialRecord::INTENT_UNSPECIFIED) {
+    run.set_intent(TrialRecord::STOP_EARLY);
+    run.set_intent_reason("stopped on request");
+  }
+  run.set_told_to_stop(true);
+  return Commit(locked.study, draft);
+}
+
+absl::StatusOr<bool> Tuner::IsAdvisedToStop(const std::string& trial_name) {
+  ASSIGN_OR_RETURN(const Locked locked, LockTrial(trial_name));
+  return locked.record().run().told_to_stop();
 }
 
 void Tuner::ReportMetric(ReportCall call) {

@@ -108,6 +108,13 @@ class Tuner {
   // ask_tell.cc
   absl::StatusOr<v1::SuggestTrialsResponse> SuggestTrials(
       const v1::SuggestTrialsRequest& request);
+  // The same for a client with a name, which first gets back the trials that it
+  // holds. The name becomes their attempts' location.
+  absl::StatusOr<v1::SuggestTrialsResponse> SuggestTrialsTo(
+      const std::string& client, const v1::SuggestTrialsRequest& request);
+  // Has an asked trial's reports answered with should_stop from now on.
+  absl::Status AdviseStop(const std::string& trial_name);
+  absl::StatusOr<bool> IsAdvisedToStop(const std::string& trial_name);
   // It may return before the call has been answered.
   void ReportMetric(ReportCall call);
   absl::StatusOr<v1::Trial> CompleteTrial(

@@ -89,10 +89,14 @@ def test_the_copy_suggests_what_the_original_would(kriger):
 
 
 def test_a_running_study_is_exported_stopped_and_without_secrets(kriger):
-    body = "note('up'); open('token', 'w').write(os.environ['KRIGER_REPORT_TOKEN']); wait_for('go')"
+    body = """
+        pathlib.Path("token").write_text(os.environ["KRIGER_REPORT_TOKEN"])
+        note("up")
+        wait_for("go")
+    """
     kriger("run", write_sweep(kriger, body), "--detach", env={"API_KEY": "hush"})
     await_notes(kriger, "up", [1])
-    token = kriger.wait_until(lambda: (kriger.folder / "token").read_text())
+    token = (kriger.folder / "token").read_text()
     kriger("export", "s", "--json", "s.json")
     text = (kriger.folder / "s.json").read_text()
     assert "hush" not in text

@@ -32,6 +32,13 @@ COMMANDS = [
     "delete",
     "serve",
     "shutdown",
+    "update",
+    "confirm",
+    "import",
+    "worker",
+    "token",
+    "backup",
+    "prune",
 ]
 
 

@@ -84,7 +84,7 @@ LOOKS_AROUND = """
         "sees_private": os.path.exists("../private"),
         "shared": shared.f_blocks * shared.f_frsize > 100e6,
         "has_init": os.getppid() > 1,
-        **{n: os.environ.get(n) for n in ("FROM_IMAGE", "API_KEY", "LEAK", "ftp_proxy")},
+        **{n: os.getenv(n) for n in ("FROM_IMAGE", "API_KEY", "LEAK", "ftp_proxy")},
     }))
 """
 

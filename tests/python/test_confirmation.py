@@ -31,7 +31,7 @@ def test_a_job_is_rerun_outside_its_budget_and_ends_as_it_had(kriger):
     ranked = sorted(trials[:3], key=lambda trial: trial["objective"])
     assert [result["id"] for result in results] == [t["id"] for t in ranked[:2]]
     for result, original in zip(results, ranked, strict=False):
-        reruns = [trials[id - 1] for id in result["reruns"]]
+        reruns = [trials[n - 1] for n in result["reruns"]]
         assert [run["params"] for run in reruns] == [original["params"]] * 3
         values = [run["objective"] for run in reruns]
         reach = 4.30265 * statistics.stdev(values) / 3**0.5

@@ -210,7 +210,7 @@ def test_an_answer_above_grpcs_default_limit(study):
     ["localhost", "unix:", "http://localhost:1", "localhost:0", "localhost:99999"],
 )
 def test_a_malformed_address(environment, address):
-    with pytest.raises(InvalidArgumentError, match="neither HOST:PORT nor unix:PATH"):
+    with pytest.raises(InvalidArgumentError, match="is not HOST:PORT, tls://"):
         Client(address)
 
 

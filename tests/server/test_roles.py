@@ -11,11 +11,37 @@ from support.api import Api, refusal
 from support.dashboard import Dashboard
 from support.sweeps import column, config, create_study, write_sweep
 
-READS = """GetStudy ListStudies WatchStudy ExplainStudy PredictSlices PredictContour
-    GetTrial ListTrials ListBestTrials ListConfirmations StreamLogs ListArtifacts
-    ReadArtifact ExportStudy TabulateTrials BatchGetTrials GetServerInfo""".split()
-ASKS = """CreateStudy PreviewStudy SuggestTrials AddTrial ReportMetric CompleteTrial
-    RenewLease ReleaseTrial StopTrial ConfirmTrials""".split()
+READS = [
+    "GetStudy",
+    "ListStudies",
+    "WatchStudy",
+    "ExplainStudy",
+    "PredictSlices",
+    "PredictContour",
+    "GetTrial",
+    "ListTrials",
+    "ListBestTrials",
+    "ListConfirmations",
+    "StreamLogs",
+    "ListArtifacts",
+    "ReadArtifact",
+    "ExportStudy",
+    "TabulateTrials",
+    "BatchGetTrials",
+    "GetServerInfo",
+]
+ASKS = [
+    "CreateStudy",
+    "PreviewStudy",
+    "SuggestTrials",
+    "AddTrial",
+    "ReportMetric",
+    "CompleteTrial",
+    "RenewLease",
+    "ReleaseTrial",
+    "StopTrial",
+    "ConfirmTrials",
+]
 ALLOWED = {
     "read": READS,
     "ask-tell": READS + ASKS,
