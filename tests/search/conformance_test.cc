@@ -364,7 +364,8 @@ TEST_P(ConformanceTest, RestartsChangeNoBitWithEveryFeature) {
     if (trial.trial_id % 7 == 0) trial.outcome = Outcome::kFailed;
     if (trial.trial_id % 5 == 0) trial.outcome = Outcome::kStoppedEarly;
   };
-  Harness past(Mixed() + goals + extra, 5, Spec::RANDOM_SEARCH);
+  const std::string edited = Mixed() + goals + extra;
+  Harness past(edited, 5, Spec::RANDOM_SEARCH);
   past.Run(30, measure);
   Harness steady =
       Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
@@ -372,7 +373,7 @@ TEST_P(ConformanceTest, RestartsChangeNoBitWithEveryFeature) {
       Make(Mixed() + goals + Real("x", "min_value: 0 max_value: 1"));
   for (Harness* study : {&steady, &restarted}) {
     study->Run(8, measure);
-    study->Edit(Mixed() + goals + extra);
+    study->Edit(edited);
     study->SetPast({past.AsPast()});
   }
   for (int step = 0; step < 12; ++step) {
