@@ -38,7 +38,8 @@ class CallTable {
 
   // `handle` takes the Caller and a call like those of calls.h.
   template <typename Request, typename Response, typename Handler>
-  void Add(const std::string& full_name, CallTally& tally, Handler handle) {
+  void Add(const std::string& full_name, CallTally& tally,
+           const Handler& handle) {
     const auto* method =
         Request::descriptor()->file()->pool()->FindMethodByName(full_name);
     const auto run = [&tally, handle](const Caller& caller,

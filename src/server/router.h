@@ -75,7 +75,7 @@ class Routes {
               void (Base::*await)(grpc::ServerContext*, Request*, Writer*,
                                   grpc::CompletionQueue*,
                                   grpc::ServerCompletionQueue*, void*),
-              Need need, Handler handle) {
+              Need need, const Handler& handle) {
     using ThisCall = Call<Request, Writer>;
     Router& router = router_;
     const std::string full_name =
@@ -125,7 +125,8 @@ class Routes {
   // `answer` takes the Caller and the request, and returns the response, a
   // StatusOr of it, or a Status where it is Empty.
   template <typename Await, typename Answerer>
-  void Answer(const char* name, Await await, Need need, Answerer answer) {
+  void Answer(const char* name, Await await, Need need,
+              const Answerer& answer) {
     Handle(name, await, need, [answer](const Caller& caller, auto& call) {
       auto result = answer(caller, call.request());
       if constexpr (std::is_same_v<decltype(result), absl::Status>) {
