@@ -36,13 +36,11 @@ add_executable(insight_benchmark)
 kriger_batch(insight_benchmark ${insight_sources})
 target_link_libraries(insight_benchmark PRIVATE kriger_insight)
 
-add_library(replay_library MODULE stopping/replay_library.cc)
-target_link_libraries(replay_library PRIVATE kriger_tuner)
-add_library(search_library MODULE features/search_library.cc)
-target_link_libraries(search_library PRIVATE kriger_search)
-# Python loads these, so the model's library is not beside the program.
-set_target_properties(replay_library search_library PROPERTIES
-                      BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
+# One library, since a process can register the protos only once.
+add_library(in_process MODULE features/search_library.cc stopping/replay_library.cc)
+target_link_libraries(in_process PRIVATE kriger_tuner)
+# Python loads it, so the model's library is not beside the program.
+set_target_properties(in_process PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/lib)
 
 if(KRIGER_BUILD_TESTS)
   # Seeded and untimed, so it also guards the quality of the search.

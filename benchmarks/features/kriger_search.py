@@ -23,7 +23,7 @@ PastStudy = Sequence[tuple[Params, Outcome]]
 @cache
 def _library() -> ctypes.CDLL:
     build = os.environ.get("KRIGER_BUILD_DIR", Path(__file__).parents[2] / "build")
-    library = ctypes.CDLL(f"{build}/benchmarks/libsearch_library.so")
+    library = ctypes.CDLL(f"{build}/benchmarks/libin_process.so")
     doubles = POINTER(c_double)
     library.NewSearch.argtypes = [c_char_p]
     library.NewSearch.restype = c_void_p

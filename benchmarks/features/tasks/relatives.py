@@ -116,14 +116,14 @@ def _tables(family: str, dataset: str, *others: str) -> Family:
     return Family(table_task(family, dataset, "loss"), lambda seed: relatives)
 
 
-_HPOLIB = ("naval_propulsion", "parkinsons_telemonitoring")
+# The tables that the quality benchmark leaves out stay unused here too.
 FAMILIES: dict[str, Callable[[], Family]] = {
     "branin": partial(_shifted, branin_task),
     "hartmann": partial(_shifted, hartmann_task),
     "powers_8": partial(_shifted, partial(bbob_task, 14, 8)),
     "network": _networks,
-    "protein": partial(_tables, "HPOLib", "protein_structure", *_HPOLIB),
+    "protein": partial(_tables, "HPOLib", "protein_structure", "naval_propulsion"),
     "schaffers_5": partial(_shifted, partial(bbob_task, 17, 5)),
-    "slice": partial(_tables, "HPOLib", "slice_localization", *_HPOLIB),
-    "cifar100": partial(_tables, "NASBench201", "cifar100", "cifar10"),
+    "naval": partial(_tables, "HPOLib", "naval_propulsion", "protein_structure"),
+    "phoneme": partial(_tables, "HPOBench", "phoneme", "australian", "car", "vehicle"),
 }

@@ -17,7 +17,7 @@ from stopping.tuners.tuner import NearestRows, Tuner, random_rows
 @cache
 def _library() -> ctypes.CDLL:
     build = os.environ.get("KRIGER_BUILD_DIR", Path(__file__).parents[3] / "build")
-    library = ctypes.CDLL(f"{build}/benchmarks/libreplay_library.so")
+    library = ctypes.CDLL(f"{build}/benchmarks/libin_process.so")
     library.NewReplay.argtypes = [c_char_p, c_int, c_int, c_int]
     library.NewReplay.restype = c_void_p
     library.StartTrial.argtypes = [c_void_p, ctypes.POINTER(c_double)]

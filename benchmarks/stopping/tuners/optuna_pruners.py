@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 
 import optuna
 
@@ -11,7 +12,7 @@ from stopping.tuners.tuner import NearestRows, Tuner, random_rows
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
 
-PRUNERS = {
+PRUNERS: dict[str, Callable[[], optuna.pruners.BasePruner]] = {
     "median": optuna.pruners.MedianPruner,
     "halving": lambda: optuna.pruners.SuccessiveHalvingPruner(min_resource=1),
     "hyperband": lambda: optuna.pruners.HyperbandPruner(1, STEPS),
@@ -20,7 +21,9 @@ PRUNERS = {
 
 class OptunaRandom(Tuner):
     version = optuna.__version__
-    sampler = optuna.samplers.RandomSampler
+    sampler: type[optuna.samplers.RandomSampler | optuna.samplers.TPESampler] = (
+        optuna.samplers.RandomSampler
+    )
 
     def __init__(self, table: Table, seed: int, pruner: str) -> None:
         # Hyperband draws its brackets from the study's name.
