@@ -11,6 +11,7 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
@@ -21,6 +22,10 @@ namespace kriger::job {
 namespace {
 
 using Archive = std::unique_ptr<archive, int (*)(archive*)>;
+
+// Far beyond any code, and far below what a small archive can unpack to.
+constexpr int64_t kMaxUnpackedGibibytes = 4;
+constexpr int64_t kMaxEntries = 500'000;
 
 absl::Status Failure(archive* handle) {
   const char* cause = archive_error_string(handle);
@@ -62,16 +67,13 @@ absl::Status Extract(archive* reader, archive_entry* entry, archive* writer,
              : Failure(reader);
 }
 
-absl::Status ExtractAll(const Submitter& submitter, const std::string& path,
-                        const std::string& root) {
+absl::Status ForEachEntry(
+    const Submitter& submitter, const std::string& path,
+    absl::FunctionRef<absl::Status(archive*, archive_entry*)> visit) {
   const Archive reader(archive_read_new(), archive_read_free);
   archive_read_support_filter_all(reader.get());
   archive_read_support_format_tar(reader.get());
   archive_read_support_format_zip(reader.get());
-  const Archive writer(archive_write_disk_new(), archive_write_free);
-  archive_write_disk_set_options(
-      writer.get(), ARCHIVE_EXTRACT_SECURE_SYMLINKS |
-                        ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_TIME);
   if (archive_read_open_filename(reader.get(), path.c_str(), 65536) !=
       ARCHIVE_OK) {
     return Failure(reader.get());
@@ -84,8 +86,54 @@ absl::Status ExtractAll(const Submitter& submitter, const std::string& path,
     if (result != ARCHIVE_OK && result != ARCHIVE_WARN) {
       return Failure(reader.get());
     }
-    RETURN_IF_ERROR(Extract(reader.get(), entry, writer.get(), root));
+    RETURN_IF_ERROR(visit(reader.get(), entry));
   }
+}
+
+// Counts until it has passed `limit`. No more than a stated size is ever
+// written, but a zip's entry need not state one.
+int64_t UnpackedSize(archive* reader, archive_entry* entry, int64_t limit) {
+  if (archive_entry_size_is_set(entry) != 0) {
+    return std::clamp<int64_t>(archive_entry_size(entry), 0, limit + 1);
+  }
+  const void* block = nullptr;
+  size_t size = 0;
+  la_int64_t offset = 0;
+  int64_t total = 0;
+  while (total <= limit && archive_read_data_block(reader, &block, &size,
+                                                   &offset) == ARCHIVE_OK) {
+    total += static_cast<int64_t>(size);
+  }
+  return total;
+}
+
+// A pass of its own, so that a refused archive has written nothing.
+absl::Status CheckExtent(const Submitter& submitter, const std::string& path) {
+  int64_t room = kMaxUnpackedGibibytes << 30;
+  int64_t entries = 0;
+  return ForEachEntry(
+      submitter, path, [&](archive* reader, archive_entry* entry) {
+        room -= UnpackedSize(reader, entry, room);
+        if (room >= 0 && ++entries <= kMaxEntries) return absl::OkStatus();
+        return absl::InvalidArgumentError(
+            absl::StrCat("it holds more than ",
+                         room < 0 ? absl::StrCat(kMaxUnpackedGibibytes, " GiB")
+                                  : absl::StrCat(kMaxEntries, " entries"),
+                         ", the limit for code; name data in job.inputs"));
+      });
+}
+
+absl::Status ExtractAll(const Submitter& submitter, const std::string& path,
+                        const std::string& root) {
+  RETURN_IF_ERROR(CheckExtent(submitter, path));
+  const Archive writer(archive_write_disk_new(), archive_write_free);
+  archive_write_disk_set_options(
+      writer.get(), ARCHIVE_EXTRACT_SECURE_SYMLINKS |
+                        ARCHIVE_EXTRACT_SECURE_NODOTDOT | ARCHIVE_EXTRACT_TIME);
+  return ForEachEntry(submitter, path,
+                      [&](archive* reader, archive_entry* entry) {
+                        return Extract(reader, entry, writer.get(), root);
+                      });
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ absl::StatusOr<std::string> FindByName(const Submitter& submitter,
     known.clear();
     for (const auto& entry : listing.value("envs", nlohmann::json::array())) {
       if (!entry.is_string()) continue;
-      const auto prefix = entry.get<std::string>();
+      auto prefix = entry.get<std::string>();
       // The installation's own environment comes first.
       const bool is_base =
           known.empty() && LastPart(os::ParentPath(prefix)) != "envs";

@@ -67,8 +67,8 @@ void PinKubeContext(const Submitter& submitter, v1::ExecutorSpec& spec) {
       submitter,
       {.arguments = {"kubectl", "config", "view", "--minify",
                      "--context=" + spec.context(),
-                     "--output=jsonpath={.contexts[0].context.namespace} "
-                     "{.contexts[0].name}"},
+                     ("--output=jsonpath={.contexts[0].context.namespace} "
+                      "{.contexts[0].name}")},
        .working_dir = os::IsDirectory(submitter.working_dir)
                           ? submitter.working_dir
                           : "/"});
