@@ -16,7 +16,7 @@ function(kriger_test module)
   target_link_libraries(${module}_test PRIVATE kriger_${module} ${ARG_LIBRARIES}
                         GTest::gmock GTest::gtest_main)
   gtest_discover_tests(${module}_test DISCOVERY_MODE PRE_TEST
-                       PROPERTIES TIMEOUT 300)
+                       PROPERTIES TIMEOUT 300 LABELS ${module})
 endfunction()
 
 file(GLOB test_lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -129,8 +129,8 @@ TEST(Executor, APodTemplateIsAMapAFileOrJson) {
   for (const std::string& text :
        List{json, "spec: {hostIPC: true}\nmetadata:\n",
             "{apiVersion: v1, spec: {hostIPC: true}}",
-            "{apiVersion: v1, kind: Pod, metadata: {name: p}, status: {},"
-            " spec: {hostIPC: true}}",
+            ("{apiVersion: v1, kind: Pod, metadata: {name: p}, status: {},"
+             " spec: {hostIPC: true}}"),
             "{kind: PodTemplate, metadata: {name: p}, template: " + json +
                 "}"}) {
     WriteFile(path, text);

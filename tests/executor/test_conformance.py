@@ -222,7 +222,9 @@ RESUMES = """
 
 def checkpoint_lines(kriger):
     path = folder_of(kriger) / "checkpoint"
-    return path.read_text().split() if path.exists() else []
+    text = path.read_text() if path.exists() else ""
+    # Slurm signals the trial as well as its supervisor, which passes that on.
+    return text.replace("term\nterm\n", "term\n").split()
 
 
 @on()

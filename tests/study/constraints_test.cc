@@ -136,8 +136,8 @@ TEST(ExpressionTest, ErrorsNameTheCause) {
 }
 
 TEST(ExpressionTest, CopiesWithinCopiesAreRefused) {
-  std::string text = "a";
-  for (int i = 0; i < 30; ++i) text = "(" + text + " in [1, 2, 3])";
+  std::string text = std::string(30, '(') + "a";
+  for (int i = 0; i < 30; ++i) text += " in [1, 2, 3])";
   EXPECT_THAT(test::MessageOf(Parse(text)), HasSubstr("too long"));
 }
 

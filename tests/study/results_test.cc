@@ -63,16 +63,16 @@ TEST(TableTest, ReadsTheSameResultsHoweverTheyWereSaved) {
   }
   for (const std::string& text : std::vector<std::string>{
            plain, wide, "\xEF\xBB\xBF" + plain + ",,,,\n\n",
-           "sep=;\rLR;Units;Opt;AMP;Val "
-           "Loss;;\r1,00E-04;1.024;adam;WAHR;93,5%;;\r"
-           "1,5;8;s\xFC\xDF;FALSCH;-1.234,5;;",
-           "My sweep\nlr tuning, March\n\n,\"lr\", units "
-           ",opt,amp,val-loss,note\n"
-           ",1e-4,\"1,024\",Adam,1,0.935,\"a \"\"b\"\",\nc\"\n"
-           ",1.500,8.0,süß,,\"(1,234.50)\"\n,,,,,0.5\n",
-           "number,value,params_amp,params_lr,params_opt,params_units,state\n"
-           "0,0.935,True,0.0001,adam,1 024,COMPLETE\n1,,,1,adam,1,RUNNING\n"
-           "2,\u22121234.5,,1.5,süß,8,COMPLETE"}) {
+           ("sep=;\rLR;Units;Opt;AMP;Val Loss;;\r"
+            "1,00E-04;1.024;adam;WAHR;93,5%;;\r"
+            "1,5;8;s\xFC\xDF;FALSCH;-1.234,5;;"),
+           ("My sweep\nlr tuning, March\n\n,\"lr\", units "
+            ",opt,amp,val-loss,note\n"
+            ",1e-4,\"1,024\",Adam,1,0.935,\"a \"\"b\"\",\nc\"\n"
+            ",1.500,8.0,süß,,\"(1,234.50)\"\n,,,,,0.5\n"),
+           ("number,value,params_amp,params_lr,params_opt,params_units,state\n"
+            "0,0.935,True,0.0001,adam,1 024,COMPLETE\n1,,,1,adam,1,RUNNING\n"
+            "2,\u22121234.5,,1.5,süß,8,COMPLETE")}) {
     const auto table = Read(text);
     ASSERT_OK(table) << text;
     EXPECT_THAT(Rows(table), ElementsAre("0.0001 1024 adam true: 0.935",

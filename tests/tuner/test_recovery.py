@@ -4,22 +4,17 @@ import os
 import random
 import shutil
 import signal
-import sqlite3
 import subprocess
 import time
 
 import pytest
 
 from support.api import connect
+from support.database import check_database
+from support.disk import small_disk
 from support.paths import BUILD_DIR
 from support.processes import is_alive
 from support.sweeps import await_notes, column, config, notes, write_sweep
-
-
-def check_database(kriger):
-    kriger("shutdown")
-    with sqlite3.connect(kriger.home / "kriger.db") as database:
-        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
 def test_trials_outlive_the_server_and_are_adopted(kriger):
@@ -147,24 +142,18 @@ def test_the_same_events_give_the_same_suggestions_across_restarts(kriger):
 
 
 @pytest.fixture
-def small_disk(kriger, tmp_path_factory):
-    """Puts the home on a file system of its own, and gives a way to fill it."""
+def fill_disk(kriger, tmp_path_factory):
     disk = tmp_path_factory.mktemp("disk")
-    mount = ["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
-    if kriger.run(mount, check=False).returncode != 0:
-        pytest.skip("mounting a file system needs root")
-    kriger.home = disk / "home"
 
     def fill():
         kriger.run(["dd", "if=/dev/zero", f"of={disk}/filler"], check=False)
         return disk / "filler"
 
-    yield fill
-    kriger.close()
-    subprocess.run(["umount", "--lazy", disk], check=True)
+    with small_disk(kriger, disk, "16m"):
+        yield fill
 
 
-def test_a_study_waits_out_a_full_disk(kriger, small_disk):
+def test_a_study_waits_out_a_full_disk(kriger, fill_disk):
     body = """
         note("started")
         wait_for("go")
@@ -175,7 +164,7 @@ def test_a_study_waits_out_a_full_disk(kriger, small_disk):
     path = write_sweep(kriger, body, {"retries": 0}, maxTrials=4, maxParallelTrials=2)
     kriger("run", path, "--detach")
     await_notes(kriger, "started", [1, 2])
-    filler = small_disk()
+    filler = fill_disk()
     kriger.write("go", "")
     refused = kriger(
         "create",
@@ -194,10 +183,10 @@ def test_a_study_waits_out_a_full_disk(kriger, small_disk):
     check_database(kriger)
 
 
-def test_a_result_refused_on_a_full_disk_can_be_told_again(kriger, small_disk):
+def test_a_result_refused_on_a_full_disk_can_be_told_again(kriger, fill_disk):
     kriger("create", kriger.write_study(config()))
     kriger("ask", "s")
-    filler = small_disk()
+    filler = fill_disk()
     assert "disk is full" in kriger("tell", "s", 1, "loss=1", check=False).stderr
     assert "disk is full" in kriger("ask", "s", check=False).stderr
     assert column(kriger, "state") == ["RUNNING"]

@@ -3,14 +3,13 @@
 import contextlib
 import json
 import os
-import socket
 import subprocess
 import tarfile
-import threading
 import uuid
 from pathlib import Path
 
 from executor.sites.site import Site
+from support.line import Line
 from support.paths import ROOT
 
 _API_SERVER = ("127.0.0.1", 443)
@@ -39,51 +38,6 @@ def add_image(files, config=None, has_tools=False):
     return f"localhost/{name}:1"
 
 
-class _Line:
-    """The network between one test's Kriger and the API server. It can be cut."""
-
-    def __init__(self):
-        self.is_cut = False
-        self._ends = set()
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.port = self._listener.getsockname()[1]
-        threading.Thread(target=self._accept, daemon=True).start()
-
-    def _accept(self):
-        with contextlib.suppress(OSError), self._listener:
-            while True:
-                near = self._listener.accept()[0]
-                if self.is_cut:
-                    near.close()
-                    continue
-                far = socket.create_connection(_API_SERVER)
-                self._ends |= {near, far}
-                for pair in ((near, far), (far, near)):
-                    threading.Thread(target=self._carry, args=pair, daemon=True).start()
-
-    def _carry(self, source, target):
-        with contextlib.suppress(OSError):
-            target.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            while data := source.recv(1 << 18):
-                target.sendall(data)
-        _hang_up(target)
-        self._ends.discard(source)
-
-    def cut(self):
-        self.is_cut = True
-        for end in list(self._ends):
-            _hang_up(end)
-
-    def close(self):
-        _hang_up(self._listener)
-        self.cut()
-
-
-def _hang_up(end):
-    with contextlib.suppress(OSError):
-        end.shutdown(socket.SHUT_RDWR)
-
-
 class KubernetesSite(Site):
     limits_memory = True
 
@@ -100,7 +54,7 @@ class KubernetesSite(Site):
         absent = "127.0.0.1:9/absent:1"
         self.impossible = ({**self.spec, "image": absent}, absent)
         self.kubectl("create", "namespace", self.namespace)
-        self._line = _Line()
+        self._line = Line(_API_SERVER)
         self.kubeconfig = json.loads(Path(os.environ["KUBECONFIG"]).read_text())
         cluster = self.kubeconfig["clusters"][0]["cluster"]
         cluster["server"] = f"https://127.0.0.1:{self._line.port}"

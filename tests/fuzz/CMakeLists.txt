@@ -1,0 +1,18 @@
+add_library(kriger_fuzz STATIC readers/readers.cc)
+target_include_directories(kriger_fuzz PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(kriger_fuzz PUBLIC kriger_config kriger_tuner)
+target_compile_options(kriger_fuzz PRIVATE -O0)
+target_compile_definitions(kriger_fuzz PRIVATE KRIGER_CHECKOUT="${PROJECT_SOURCE_DIR}")
+kriger_test(fuzz)
+
+# The same readers under libFuzzer, for `scripts/sanitize fuzz`.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_FLAGS MATCHES "-fsanitize=address")
+  foreach(module IN ITEMS base config study supervisor tuner)
+    target_compile_options(kriger_${module} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+  add_executable(fuzzer guided/main.cc)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+else()
+  add_library(fuzzer OBJECT guided/main.cc)
+endif()
+target_link_libraries(fuzzer PRIVATE kriger_fuzz)
