@@ -15,6 +15,7 @@ foreach(module IN ITEMS base os gp study search stopping insight config store jo
                         supervisor executor tuner dashboard server client worker cli)
   add_subdirectory(src/${module})
 endforeach()
+include(cmake/Install.cmake)
 
 if(KRIGER_BUILD_TESTS)
   enable_testing()

@@ -51,3 +51,14 @@ job_count() {
   jobs=$((limit < jobs ? limit : jobs))
   echo $((jobs < 1 ? 1 : jobs))
 }
+
+# conda_install NAME PACKAGE...: makes .venv/NAME, unless it has just these.
+conda_install() {
+  local stamp=.venv/$1/installed
+  [[ ! -f $stamp || $(<"$stamp") != "${*:2}" ]] || return 0
+  step "Installing ${*:2} into .venv/$1"
+  rm -rf ".venv/$1"
+  micromamba create --yes --quiet --prefix "$root/.venv/$1" \
+    --override-channels --channel conda-forge "${@:2}" || return
+  echo "${*:2}" >"$stamp"
+}

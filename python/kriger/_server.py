@@ -56,6 +56,10 @@ def find_program() -> str:
 
 
 def _candidates() -> Iterator[str]:
+    # A wheel's own comes first: the package is in PREFIX/lib/pythonX/site-packages.
+    for prefix in list(Path(__file__).resolve().parents)[4:5]:
+        if (prefix / "lib" / "kriger").is_dir():
+            yield str(prefix / "bin" / "kriger")
     yield "kriger"
     yield os.path.join(os.path.dirname(sys.executable), "kriger")
     for package in _source_folders():

@@ -69,7 +69,7 @@ std::vector<Command> TuningCommands() {
        .run = Run},
       {.name = "submit",
        .group = kHeading,
-       .summary = "Run a job with the flags of gcloud ai-platform jobs submit "
+       .summary = "Take the place of gcloud ai-platform jobs submit "
                   "training",
        .details = "The ARGUMENTs after -- replace the job file's args. Ctrl-C "
                   "stops the study;\n"
@@ -472,6 +472,12 @@ std::vector<Command> ServerCommands() {
                  {"--lease", "DURATION",
                   "How long trials outlive lost contact; by default 1m"}},
        .run = Worker},
+      {.name = "completion",
+       .group = kHeading,
+       .summary = "Print a shell's completions for commands, flags and studies",
+       .examples = {"source <(kriger completion bash)"},
+       .operands = {{"SHELL", "bash, zsh or fish"}},
+       .run = Completion},
   };
 }
 

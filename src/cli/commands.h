@@ -35,6 +35,7 @@ Outcome Delete(const Arguments& arguments);
 
 // Each in a file of its own.
 Outcome Best(const Arguments& arguments);
+Outcome Completion(const Arguments& arguments);
 Outcome Confirm(const Arguments& arguments);
 Outcome Dashboard(const Arguments& arguments);
 Outcome Enqueue(const Arguments& arguments);

@@ -46,7 +46,7 @@ std::string ProgramHelp() {
     if (group != command.group)
       absl::StrAppend(&help, "\n", command.group, ":\n");
     group = command.group;
-    absl::StrAppendFormat(&help, "  %-11s%s\n", command.name, command.summary);
+    absl::StrAppendFormat(&help, "  %-12s%s\n", command.name, command.summary);
   }
   return help +
          "\n`kriger COMMAND --help` explains a command; `kriger --version` "

@@ -26,7 +26,7 @@ function(kriger_engine path)
   set_target_properties(${target} PROPERTIES LINK_DEPENDS ${exports})
   target_link_options(${target} PRIVATE LINKER:--version-script=${exports})
   add_dependencies(kriger_gp ${target})
-  install(TARGETS ${target} LIBRARY DESTINATION lib/kriger)
+  set_property(GLOBAL APPEND PROPERTY KRIGER_ENGINES ${target})
 endfunction()
 
 kriger_engine(plain)

@@ -2,6 +2,12 @@ kriger_module(supervisor USES base os protos
               LIBRARIES PkgConfig::re2 nlohmann_json::nlohmann_json
               EXCLUDE main.cc)
 
+set(KRIGER_SUPERVISOR "" CACHE FILEPATH
+    "A supervisor that is built already, where the static libraries are missing")
+if(KRIGER_SUPERVISOR)
+  return()
+endif()
+
 add_executable(kriger-supervisor main.cc)
 if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   # The sanitizers' run-time libraries cannot be linked statically.

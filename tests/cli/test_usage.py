@@ -39,6 +39,7 @@ COMMANDS = [
     "token",
     "backup",
     "prune",
+    "completion",
 ]
 
 
