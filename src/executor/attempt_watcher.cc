@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "os/kernel.h"
 #include "os/spawn.h"
 
 namespace kriger::executor {
@@ -130,7 +131,7 @@ std::optional<std::set<std::string>> AttemptWatcher::TakeNews(
     const auto process = processes_.extract(fd);
     // A server that is a container's first process inherits its supervisors.
     siginfo_t ignored;
-    waitid(P_PIDFD, fd, &ignored, WEXITED | WNOHANG);
+    waitid(os::kWaitForPidfd, fd, &ignored, WEXITED | WNOHANG);
     if (attempts_.contains(process.mapped().id)) {
       news.insert(process.mapped().id);
     }

@@ -14,6 +14,8 @@
 #include <system_error>
 
 #include "absl/cleanup/cleanup.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "base/status_macros.h"
@@ -121,6 +123,16 @@ bool Exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 bool IsDirectory(const std::string& path) {
   struct stat info;
   return stat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode);
+}
+
+bool SpeaksOfFullDisk(absl::string_view text) {
+  // Go programs write these words in lower case.
+  const std::string lower = absl::AsciiStrToLower(text);
+  const auto mentions = [&lower](int error) {
+    return absl::StrContains(lower,
+                             absl::AsciiStrToLower(std::strerror(error)));
+  };
+  return mentions(ENOSPC) || mentions(EDQUOT);
 }
 
 bool IsDiskFull(const std::string& path) {

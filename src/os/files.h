@@ -70,6 +70,9 @@ bool IsDirectory(const std::string& path);
 // too little room left for work to go on.
 bool IsDiskFull(const std::string& path);
 
+// Whether a program's message says that a disk or a quota was full.
+bool SpeaksOfFullDisk(absl::string_view text);
+
 absl::StatusOr<std::string> CurrentDirectory();
 
 // `path` if it is absolute, otherwise `path` within `base`; without "." and

@@ -10,6 +10,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "os/folder.h"
+#include "os/kernel.h"
 
 namespace kriger::os {
 namespace {
@@ -118,7 +119,7 @@ bool HasEnvironmentEntry(pid_t pid, absl::string_view entry) {
 }
 
 Descriptor OpenProcess(const ProcessId& id) {
-  Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, id.pid, 0)));
+  Descriptor process(static_cast<int>(syscall(kPidfdOpenCall, id.pid, 0)));
   const std::optional<ProcessInfo> info = FindProcess(id.pid);
   if (!info || info->id != id) process.Close();
   return process;

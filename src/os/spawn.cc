@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -11,16 +10,15 @@
 #include <cerrno>
 #include <chrono>
 #include <csignal>
-#include <cstring>
 #include <limits>
 #include <thread>
 
-#include "absl/cleanup/cleanup.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/child.h"
 
 namespace kriger::os {
 namespace {
@@ -120,41 +118,16 @@ absl::Status CheckRunnable(const Command& command) {
 absl::StatusOr<pid_t> Spawn(const Command& command, int out, int err) {
   ASSIGN_OR_RETURN(const std::string file, Locate(command));
 
-  posix_spawn_file_actions_t actions;
-  posix_spawnattr_t attributes;
-  posix_spawn_file_actions_init(&actions);
-  posix_spawnattr_init(&attributes);
-  const absl::Cleanup destroy = [&] {
-    posix_spawn_file_actions_destroy(&actions);
-    posix_spawnattr_destroy(&attributes);
-  };
-  posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
-  posix_spawn_file_actions_adddup2(&actions, err, STDERR_FILENO);
-  if (command.input >= 0) {
-    posix_spawn_file_actions_adddup2(&actions, command.input, STDIN_FILENO);
-  } else {
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null",
-                                     O_RDONLY, 0);
-  }
-  posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-  posix_spawn_file_actions_addchdir_np(&actions, command.working_dir.c_str());
-  sigset_t signals;
-  sigemptyset(&signals);
-  posix_spawnattr_setsigmask(&attributes, &signals);
-  // sigfillset omits glibc's own two signals, which would be left ignored.
-  std::memset(&signals, 0xff, sizeof(signals));
-  posix_spawnattr_setsigdefault(&attributes, &signals);
-  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK |
-                                            POSIX_SPAWN_SETSIGDEF |
-                                            POSIX_SPAWN_SETPGROUP);
-
   std::vector<std::string> arguments = command.arguments;
   std::vector<std::string> entries = EnvironmentEntries(command.environment);
-  pid_t pid = 0;
-  const int error =
-      posix_spawn(&pid, file.c_str(), &actions, &attributes,
-                  Pointers(arguments).data(), Pointers(entries).data());
-  if (error != 0) return ExplainExecError(file, error);
+  const pid_t pid = StartChild({.file = file.c_str(),
+                                .arguments = Pointers(arguments).data(),
+                                .environment = Pointers(entries).data(),
+                                .working_dir = command.working_dir.c_str(),
+                                .input = command.input,
+                                .out = out,
+                                .err = err});
+  if (pid < 0) return ExplainExecError(file, errno);
   return pid;
 }
 
@@ -179,6 +152,22 @@ absl::StatusOr<std::string> RunForOutput(const Command& command,
         " failed: ", Abbreviate(absl::StripAsciiWhitespace(output), 500)));
   }
   return output;
+}
+
+std::string SignalName(int number) {
+#define KRIGER_SIGNAL(name) std::pair(name, #name)
+  static constexpr std::array kNames = {
+      KRIGER_SIGNAL(SIGABRT), KRIGER_SIGNAL(SIGALRM), KRIGER_SIGNAL(SIGBUS),
+      KRIGER_SIGNAL(SIGFPE),  KRIGER_SIGNAL(SIGHUP),  KRIGER_SIGNAL(SIGILL),
+      KRIGER_SIGNAL(SIGINT),  KRIGER_SIGNAL(SIGKILL), KRIGER_SIGNAL(SIGPIPE),
+      KRIGER_SIGNAL(SIGQUIT), KRIGER_SIGNAL(SIGSEGV), KRIGER_SIGNAL(SIGSYS),
+      KRIGER_SIGNAL(SIGTERM), KRIGER_SIGNAL(SIGTRAP), KRIGER_SIGNAL(SIGUSR1),
+      KRIGER_SIGNAL(SIGUSR2), KRIGER_SIGNAL(SIGXCPU), KRIGER_SIGNAL(SIGXFSZ)};
+#undef KRIGER_SIGNAL
+  for (const auto& [each, name] : kNames) {
+    if (each == number) return name;
+  }
+  return "";
 }
 
 absl::Duration Uptime() {

@@ -45,6 +45,9 @@ absl::StatusOr<pid_t> Spawn(const Command& command, int out, int err);
 absl::StatusOr<std::string> RunForOutput(const Command& command,
                                          absl::Duration limit);
 
+// Such as "SIGKILL"; empty for a signal that seldom ends a process.
+std::string SignalName(int number);
+
 // The time since some fixed moment. Setting the clock does not move it.
 absl::Duration Uptime();
 

@@ -4,11 +4,11 @@
 #include <cstring>
 #include <utility>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/proto_time.h"
 #include "base/text.h"
+#include "os/files.h"
 #include "os/spawn.h"
 #include "supervisor/site_launch.h"
 
@@ -91,9 +91,9 @@ std::string DescribeStatus(const Exit& exit) {
   if (!exit.has_signal()) {
     return absl::StrCat("exited with code ", exit.exit_code());
   }
-  const char* name = sigabbrev_np(exit.signal());
-  return name != nullptr ? absl::StrCat("was killed by SIG", name)
-                         : absl::StrCat("was killed by signal ", exit.signal());
+  const std::string name = os::SignalName(exit.signal());
+  return !name.empty() ? absl::StrCat("was killed by ", name)
+                       : absl::StrCat("was killed by signal ", exit.signal());
 }
 
 std::string ReplicaFailed(const std::string& name,
@@ -114,20 +114,10 @@ bool Succeeded(const Exit& exit) {
          exit.exit_code() == 0;
 }
 
-bool SpeaksOfFullDisk(absl::string_view text) {
-  // Go programs write these words in lower case.
-  const std::string lower = absl::AsciiStrToLower(text);
-  const auto mentions = [&lower](int error) {
-    return absl::StrContains(lower,
-                             absl::AsciiStrToLower(std::strerror(error)));
-  };
-  return mentions(ENOSPC) || mentions(EDQUOT);
-}
-
 Exit NotStarted(const absl::Status& error) {
   Exit exit;
   exit.set_detail(ToUtf8(error.message()));
-  if (SpeaksOfFullDisk(exit.detail())) {
+  if (os::SpeaksOfFullDisk(exit.detail())) {
     exit.set_cause(Exit::DISK_FULL);
   } else if (absl::IsResourceExhausted(error) || absl::IsDataLoss(error) ||
              absl::IsUnavailable(error)) {

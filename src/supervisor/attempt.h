@@ -90,8 +90,6 @@ internal::Exit Ending(internal::Exit::Cause cause, const std::string& detail);
 
 bool Succeeded(const internal::Exit& exit);
 
-bool SpeaksOfFullDisk(absl::string_view text);
-
 // The Exit of an attempt that `error` keeps from starting.
 internal::Exit NotStarted(const absl::Status& error);
 

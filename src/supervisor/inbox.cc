@@ -109,8 +109,8 @@ std::optional<Exit> Inbox::Interruption(absl::Duration timeout_at) {
 Exit Inbox::Lost() const {
   Exit exit;
   exit.set_cause(Exit::LOST);
-  exit.set_detail(absl::StrCat("its supervisor received SIG",
-                               sigabbrev_np(received_signal_)));
+  exit.set_detail(absl::StrCat("its supervisor received ",
+                               os::SignalName(received_signal_)));
   return exit;
 }
 

@@ -175,7 +175,7 @@ class Preparer {
     }
     // An installer frees its room as it fails, so its words count too.
     const bool is_full =
-        SpeaksOfFullDisk(step.detail()) || os::IsDiskFull(folder_);
+        os::SpeaksOfFullDisk(step.detail()) || os::IsDiskFull(folder_);
     return Ending(
         is_full ? Exit::DISK_FULL : Exit::NOT_PREPARED,
         absl::StrCat(preparation_.activity(), " failed: ", step.detail()));

@@ -172,7 +172,7 @@ class Supervisor {
     return attempt_.log.out_of_room() ||
            os::IsDiskFull(attempt_.folder.path()) ||
            os::IsDiskFull(launch_.trial_dir()) ||
-           (SpeaksOfFullDisk(last_words) &&
+           (os::SpeaksOfFullDisk(last_words) &&
             os::IsDiskFull(launch_.working_dir()));
   }
 

@@ -1,12 +1,13 @@
 #include "tuner/attempt_ending.h"
 
 #include <csignal>
-#include <cstring>
 
 #include "absl/strings/str_cat.h"
 #include "base/proto_time.h"
 #include "base/text.h"
 #include "job/locations.h"
+#include "os/files.h"
+#include "os/spawn.h"
 #include "tuner/study_ending.h"
 
 namespace kriger::tuner {
@@ -27,10 +28,9 @@ std::string WithDetail(const std::string& text, const Exit& exit) {
 std::string DescribeExit(const Exit& exit) {
   std::string text = absl::StrCat("exited with code ", exit.exit_code());
   if (exit.has_signal()) {
-    const char* name = sigabbrev_np(exit.signal());
-    text =
-        absl::StrCat("was killed by signal ", exit.signal(),
-                     name != nullptr ? absl::StrCat(" (SIG", name, ")") : "");
+    const std::string name = os::SignalName(exit.signal());
+    text = absl::StrCat("was killed by signal ", exit.signal(),
+                        name.empty() ? "" : absl::StrCat(" (", name, ")"));
     if (exit.signal() == SIGKILL) text += ", perhaps for lack of memory";
   }
   return WithDetail(text, exit);
@@ -105,7 +105,12 @@ void Conclude(int64_t id, const Exit& exit, Draft& draft) {
   };
   switch (exit.cause()) {
     case Exit::ENDED:
-      if (crashed) {
+      if (crashed && record.disk_full_attempts() == 0 &&
+          os::SpeaksOfFullDisk(exit.detail())) {
+        // Room may have been made as it ended. A second time, the fault is more
+        // likely its own, such as a full /dev/shm.
+        EndOnFullDisk(id, draft);
+      } else if (crashed) {
         fail(DescribeExit(exit), TrialRecord::CRASH);
       } else {
         draft.EndTrial(id, {v1::Trial::SUCCEEDED});

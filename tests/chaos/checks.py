@@ -45,6 +45,9 @@ def check_trial(study, trial, ledger, reported):
         # Only the third lost lease fails it.
         assert (*key, None) not in ledger.noted("told"), trial
         assert len(trial["attempts"]) == 3, trial
+    elif "No space left" in trial["reason"]:
+        # Room came back just as it failed, which is forgiven only once.
+        assert any("disk was full" in a["outcome"] for a in trial["attempts"]), trial
     else:
         assert (*key, None) in ledger.noted("killed"), trial
 

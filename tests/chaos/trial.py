@@ -1,9 +1,9 @@
 """A launched trial. It resumes after its last acknowledged report."""
 
+import errno
 import json
 import os
 import subprocess
-import sys
 import time
 from pathlib import Path
 
@@ -21,7 +21,7 @@ def report(loss, step):
     command = ["kriger", "report", f"loss={loss!r}", f"--step={step}"]
     complaint = subprocess.run(command, check=True, capture_output=True).stderr
     if complaint:
-        sys.exit(complaint)
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), complaint)
     return size_of(file) == before
 
 

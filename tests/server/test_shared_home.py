@@ -4,34 +4,16 @@ import os
 import platform
 import signal
 import sqlite3
-import sys
 
 import pytest
 
 from support.login_nodes import LoginNodes
 from support.logs import next_printed_line, printed
 from support.processes import is_alive
+from support.seccomp import WITHOUT_LOCKS
 from support.sweeps import await_notes, config, notes, write_sweep
 
 LIST_STUDIES = "import kriger; print(kriger.Client().get_study('s').name)"
-# Runs its arguments where every file lock fails, as without NFS's lock manager.
-WITHOUT_LOCKS = """
-import ctypes, errno, fcntl, os, struct, sys
-LOAD, IF_EQUAL, RETURN, FCNTL = 0x20, 0x15, 0x06, 72
-steps = [
-    (LOAD, 0, 0, 0),
-    (IF_EQUAL, 0, 4, FCNTL),
-    (LOAD, 0, 0, 24),
-    (IF_EQUAL, 1, 0, fcntl.F_GETLK),
-    (IF_EQUAL, 0, 1, fcntl.F_SETLK),
-    (RETURN, 0, 0, 0x50000 | errno.ENOLCK),
-    (RETURN, 0, 0, 0x7FFF0000),
-]
-code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *s) for s in steps))
-program = struct.pack("HP", len(steps), ctypes.addressof(code))
-assert ctypes.CDLL(None).prctl(22, 2, program) == 0
-os.execv(sys.argv[1], sys.argv[1:])
-"""
 
 
 @pytest.fixture
@@ -204,9 +186,7 @@ def test_a_study_is_deleted_while_its_files_are_open(kriger, nodes):
 def test_a_home_needs_no_locks(kriger, nodes):
     first, second = nodes.boot("nolock", "nolock")
     run = [kriger.program, "run", write_sweep(kriger, 'print("loss=1")')]
-    assert (
-        "3 succeeded" in first.run([sys.executable, "-c", WITHOUT_LOCKS, *run]).stdout
-    )
+    assert "3 succeeded" in first.run([*WITHOUT_LOCKS, *run]).stdout
     assert "on login1" in second("studies", check=False).stderr
     first("shutdown")
     check_database(nodes)

@@ -183,6 +183,19 @@ def test_a_study_waits_out_a_full_disk(kriger, fill_disk):
     check_database(kriger)
 
 
+def test_a_trial_that_speaks_of_a_full_disk_gets_a_second_chance(kriger):
+    body = """
+        note("ran")
+        if trial == 2 or not (folder / "failed").exists():
+            (folder / "failed").touch()
+            raise OSError(28, os.strerror(28))
+        print("loss=1")
+    """
+    kriger("run", write_sweep(kriger, body, {"retries": 0}, maxTrials=2))
+    assert column(kriger, "state") == ["SUCCEEDED", "FAILED"]
+    assert notes(kriger, "ran") == [1, 1, 2, 2]
+
+
 def test_a_result_refused_on_a_full_disk_can_be_told_again(kriger, fill_disk):
     kriger("create", kriger.write_study(config()))
     kriger("ask", "s")
