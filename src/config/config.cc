@@ -93,7 +93,8 @@ absl::StatusOr<Loaded> Load(const Source& source, const Overrides& overrides) {
   translation.Run(*root);
   ApplyAssignments(overrides, /*own_keys=*/true, *root, diagnostics);
   if (Node* job = JobOf(*root)) {
-    if (!overrides.allows_job)
+    if (!overrides.allows_job &&
+        (!job->children.empty() || !overrides.command.empty()))
       return absl::PermissionDeniedError("it has a job");
     SettleJob(*job, overrides, *root->at.origin, diagnostics);
   }

@@ -22,6 +22,7 @@ bool Suffices(v1::Token::Role role, Need need) {
     case Need::kRead:
       return role == v1::Token::READ || role == v1::Token::ASK_TELL;
     case Need::kAskTell:
+    case Need::kSteer:
     case Need::kReport:
       return role == v1::Token::ASK_TELL;
     case Need::kWorker:
@@ -37,6 +38,7 @@ const char* LeastRole(Need need) {
     case Need::kRead:
       return "read";
     case Need::kAskTell:
+    case Need::kSteer:
     case Need::kReport:
       return "ask-tell";
     case Need::kWorker:
@@ -116,8 +118,9 @@ absl::Status Authorize(const Caller& caller, Need need,
   return RefuseRole(caller, method, need);
 }
 
-absl::Status RefuseJob(const Caller& caller) {
-  return RefuseRole(caller, "a study with a job runs commands, so this call",
+absl::Status RefuseAllButAdmins(const Caller& caller,
+                                absl::string_view reason) {
+  return RefuseRole(caller, absl::StrCat(reason, ", so this call"),
                     Need::kAdmin);
 }
 

@@ -21,7 +21,9 @@ enum class Need {
   kRead,
   // The role ASK_TELL, on a study without a job.
   kAskTell,
-  // That, or a trial's own token.
+  // The same, and logged as an admin's calls are.
+  kSteer,
+  // Or else a trial's own token.
   kReport,
   kWorker,
 };
@@ -48,10 +50,13 @@ absl::StatusOr<Caller> Authenticate(bool on_home_socket,
                                     absl::string_view owner_token,
                                     TokenTable& tokens);
 
-// By role alone: what the study is, the caller must check with RefuseJob.
+// By role alone: whether the study has a job, the caller must check.
 absl::Status Authorize(const Caller& caller, Need need,
                        absl::string_view method);
-absl::Status RefuseJob(const Caller& caller);
+
+// `reason` says why this call needs an admin after all.
+absl::Status RefuseAllButAdmins(const Caller& caller, absl::string_view reason);
+inline constexpr char kJobsRunCommands[] = "a study with a job runs commands";
 
 // Logs a refusal, unless it has just logged another.
 void LogRefusal(absl::string_view peer, const absl::Status& status);

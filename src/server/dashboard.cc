@@ -99,6 +99,7 @@ absl::Status Dashboard::Reopen(const v1::OpenDashboardRequest& request) {
   v1::OpenDashboardRequest wanted = request;
   if (request.listen().empty()) {
     wanted = settings_;
+    if (request.insecure()) wanted.set_insecure(true);
     if (!request.allowed_hosts().empty())
       *wanted.mutable_allowed_hosts() = request.allowed_hosts();
   }

@@ -54,15 +54,16 @@ absl::StatusOr<Caller> Router::Identify(
 absl::Status Router::Admit(const Caller& caller, Need need, const char* method,
                            const std::string& subject) const {
   absl::Status status = Authorize(caller, need, method);
-  const bool is_confined = caller.grant != nullptr && !caller.is_admin() &&
-                           (need == Need::kAskTell || need == Need::kReport);
+  const bool is_confined =
+      caller.grant != nullptr && !caller.is_admin() &&
+      (need == Need::kAskTell || need == Need::kSteer || need == Need::kReport);
   if (status.ok() && is_confined && subject.starts_with("studies/")) {
     ASSIGN_OR_RETURN(const bool has_job, parts_.tuner.HasJob(subject));
-    if (has_job) status = RefuseJob(caller);
+    if (has_job) status = RefuseAllButAdmins(caller, kJobsRunCommands);
   }
   if (!status.ok()) {
     LogRefusal(caller.Describe(), status);
-  } else if (need == Need::kAdmin) {
+  } else if (need == Need::kAdmin || need == Need::kSteer) {
     os::Log(absl::StrCat(caller.Describe(), " calls ", method,
                          subject.empty() ? "" : " on ",
                          absl::Utf8SafeCEscape(Abbreviate(subject, 200))));

@@ -22,9 +22,15 @@ auto Submitting(Parts& parts,
                           v1::CreateStudyRequest request) -> Result {
     const auto warnings = ReadConfig(parts.home, caller.is_admin(), request);
     if (absl::IsPermissionDenied(warnings.status()) && !caller.is_admin()) {
-      return RefuseJob(caller);
+      return RefuseAllButAdmins(caller, kJobsRunCommands);
     }
     RETURN_IF_ERROR(warnings.status());
+    for (const auto& past : request.config().hyperparameters().warm_start()) {
+      if (past.starts_with('/') && !caller.is_admin()) {
+        return RefuseAllButAdmins(
+            caller, "a warmStart table is read from the server's disk");
+      }
+    }
     ASSIGN_OR_RETURN(auto response, (parts.tuner.*method)(request));
     response.mutable_warnings()->Add(warnings->begin(), warnings->end());
     return response;
@@ -70,9 +76,9 @@ void AddTunerRoutes(Router& router) {
   KRIGER_FORWARD(ReleaseTrial, kAskTell);
   KRIGER_FORWARD(StopTrial, kAskTell);
   KRIGER_FORWARD(ConfirmTrials, kAskTell);
+  KRIGER_FORWARD(StopStudy, kSteer);
+  KRIGER_FORWARD(ResumeStudy, kSteer);
 
-  KRIGER_FORWARD(StopStudy, kAdmin);
-  KRIGER_FORWARD(ResumeStudy, kAdmin);
   KRIGER_FORWARD(DeleteStudy, kAdmin);
   KRIGER_FORWARD(EnqueueTrials, kAdmin);
   KRIGER_FORWARD(ImportTrials, kAdmin);

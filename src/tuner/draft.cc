@@ -126,6 +126,20 @@ void Draft::KeepReceipt(const std::string& request_id,
                                               trial_ids.end());
 }
 
+absl::Status ImportedWithoutCode() {
+  return absl::FailedPreconditionError(
+      "this study was imported without its code and environment: look at its "
+      "job, then `kriger resume --refresh` runs it with yours");
+}
+
+absl::Status Draft::CheckCanRun() const {
+  if (!change_.study || !study_.has_command()) return absl::OkStatus();
+  const v1::Study& study = change_.study->study();
+  return study.state() == v1::Study::ACTIVE && study.directory().empty()
+             ? ImportedWithoutCode()
+             : absl::OkStatus();
+}
+
 absl::Status Draft::Commit(Durability durability) {
   RETURN_IF_ERROR(study_.CheckExists());
   if (!change_.study && change_.trials.empty() && change_.reports.empty() &&

@@ -60,6 +60,9 @@ class Draft {
   void KeepReceipt(const std::string& request_id,
                    const std::vector<int64_t>& trial_ids = {});
 
+  // Refuses to start a job that was imported, and has not been given code yet.
+  absl::Status CheckCanRun() const;
+
   absl::Status Commit(Durability durability);
 
  private:
@@ -69,6 +72,8 @@ class Draft {
   // Indices into its reports, in order.
   std::multimap<int64_t, size_t> reports_by_trial_;
 };
+
+absl::Status ImportedWithoutCode();
 
 // The trials that an earlier call with this request id has acted on, if there
 // was one.

@@ -108,11 +108,7 @@ absl::Status ReviewJob(const os::Home& home, const Planner& planner,
   if (request.has_refresh()) {
     return Refresh(home, planner, request.refresh(), review);
   }
-  if (review.needs_place) {
-    return absl::FailedPreconditionError(
-        "this study was imported without its code and environment: look at its "
-        "job, then `kriger resume --refresh` runs it with yours");
-  }
+  if (review.needs_place) return ImportedWithoutCode();
   if (source) {
     const auto submitter = planner.SubmitterOf(
         review.job, files.LoadEnvironment().value_or(os::Environment()), "/");

@@ -92,6 +92,7 @@ absl::StatusOr<Tuner::Locked> Tuner::LockTrial(const std::string& trial_name) {
 }
 
 absl::Status Tuner::Commit(const StudyPtr& study, Draft& draft) {
+  RETURN_IF_ERROR(draft.CheckCanRun());
   RETURN_IF_ERROR(draft.Commit(Durability::kSurvivesPowerCut));
   FollowUp(study);
   return absl::OkStatus();

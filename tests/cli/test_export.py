@@ -54,6 +54,10 @@ def test_a_sweep_comes_back_whole_and_runs_on_only_when_told(kriger, tmp_path_fa
 
     assert "imported without its files" in kriger("fetch", "s", check=False).stderr
     assert "--refresh" in kriger("resume", "s", "--max-trials", 8, check=False).stderr
+    for words in (["retry", 1], ["confirm"], ["update", "--set", "maxTrials=9"]):
+        refused = kriger(words[0], "s", *words[1:], check=False, timeout=60)
+        assert "--refresh" in refused.stderr
+    assert views() == before
     kriger("resume", "s", "--max-trials", 8, "--refresh")
     assert column(kriger, "directory")[-1].startswith(str(kriger.home))
     kriger("delete", "s", "--artifacts")

@@ -41,6 +41,8 @@ ASKS = [
     "ReleaseTrial",
     "StopTrial",
     "ConfirmTrials",
+    "StopStudy",
+    "ResumeStudy",
 ]
 ALLOWED = {
     "read": READS,
@@ -125,10 +127,37 @@ def test_ask_tell_can_neither_submit_a_job_nor_steer_one(kriger, address, holder
         (api.ReportMetric, trial),
         (api.CompleteTrial, trial),
         (api.StopTrial, trial),
+        (api.StopStudy, {"name": "studies/s"}),
+        (api.ResumeStudy, {"name": "studies/s"}),
     ]:
         code, message = refusal(call, **fields)
         assert (code, "runs commands" in message) == ("PERMISSION_DENIED", True), fields
     assert [s["name"] for s in kriger.json("studies")] == ["s"]
+
+
+def test_ask_tell_is_enough_for_python(kriger, holder):
+    program = """
+        import kriger, optuna
+        space = {"x": kriger.Double(0, 1)}
+        for trials in (2, 4):
+            kriger.minimize(lambda x: x, space, trials=trials, name="s")
+        study = optuna.create_study(sampler=kriger.optuna.KrigerSampler(trials=2))
+        study.optimize(lambda trial: trial.suggest_float("x", 0, 1), n_trials=5)
+    """
+    kriger.run(["python", kriger.write("tune.py", program)], env=holder("ask-tell"))
+    studies = [(s["state"], s["counts"]["succeeded"]) for s in kriger.json("studies")]
+    assert studies == [("COMPLETED", 4), ("STOPPED", 4)]
+
+
+def test_ask_tell_cannot_have_a_file_read_as_a_warm_start(kriger, address, holder):
+    api = Api(address, holder("ask-tell")["KRIGER_TOKEN"])
+    warm = config(warmStart=[str(kriger.write("secret.csv", "hidden"))])
+    file = {"content": base64.b64encode(json.dumps(warm).encode()).decode()}
+    for call in (api.CreateStudy, api.PreviewStudy):
+        for fields in ({"config": warm}, {"configFile": file}):
+            code, message = refusal(call, **fields)
+            assert (code, "hidden" in message) == ("PERMISSION_DENIED", False)
+            assert "warmStart" in message
 
 
 def test_a_worker_needs_no_more_than_its_role(kriger, holder):

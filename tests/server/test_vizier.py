@@ -209,6 +209,16 @@ def test_measurements_and_early_stopping(kriger, vizier):
     assert column(kriger, "state")[-1] == "STOPPED"
 
 
+def test_a_final_measurement_from_an_earlier_step_is_the_result(kriger, vizier):
+    (trial,) = suggest(vizier, create(vizier))
+    measure(vizier, trial, 10, loss=5)
+    measure(vizier, trial, 20, loss=4)
+    final = {"step_count": 10, "metrics": [{"metric_id": "loss", "value": 1}]}
+    ended = vizier.complete_trial({"name": trial.name, "final_measurement": final})
+    assert values(ended.final_measurement) == {"loss": 1}
+    assert column(kriger, "objective") == [1]
+
+
 def test_trials_that_fail_stop_or_are_deleted(vizier):
     study = create(vizier)
     broken, silent, diverged, stopped, deleted = suggest(vizier, study, 5)

@@ -94,6 +94,8 @@ class Mirror:
 
     def delete(self) -> None:
         with contextlib.suppress(KrigerError):
+            # Only an admin gets as far as deleting it.
+            self._study.stop()
             self._study.delete()
 
     def _spend(self) -> None:

@@ -332,6 +332,12 @@ absl::StatusOr<wire::Trial> Service::CompleteTrial(
     ASSIGN_OR_RETURN(*ending.mutable_result(),
                      MeasurementOf(request.final_measurement(),
                                    found.trial.curves().empty()));
+    // It is the result even if it is from an earlier step, such as the best.
+    for (const v1::Curve& curve : found.trial.curves()) {
+      if (!curve.steps().empty() &&
+          ending.result().step() < *curve.steps().rbegin())
+        ending.mutable_result()->clear_step();
+    }
     TakeDuration(request.final_measurement(), ending);
   }
   RETURN_IF_ERROR(tuner_.CompleteTrial(ending).status());

@@ -135,11 +135,7 @@ export function timeAxis(span: Range): Axis {
       const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" } as const;
       let style: Intl.DateTimeFormatOptions = { month: "short", day: "numeric" };
       if (step < 1000)
-        style = {
-          minute: "2-digit",
-          second: "2-digit",
-          fractionalSecondDigits: step < 100 ? 3 : 1,
-        };
+        style = { ...clock, second: "2-digit", fractionalSecondDigits: step < 100 ? 3 : 1 };
       else if (step < 60_000) style = { ...clock, second: "2-digit" };
       else if (step < 3 * 3600_000) style = clock;
       else if (step < 23 * 3600_000) style = { weekday: "short", ...clock };
