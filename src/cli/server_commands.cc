@@ -19,6 +19,7 @@
 #include "cli/signals.h"
 #include "client/address.h"
 #include "client/autostart.h"
+#include "os/child.h"
 #include "os/disk_usage.h"
 #include "os/environment.h"
 #include "os/files.h"
@@ -65,7 +66,7 @@ os::Descriptor BecomeDaemon(int log, int kept) {
   dup2(log, STDERR_FILENO);
   dup2(kept, kKept);
   fcntl(kKept, F_SETFD, FD_CLOEXEC);
-  closefrom(kKept + 1);
+  os::CloseFrom(kKept + 1);
   [[maybe_unused]] const int moved = chdir("/");
   return os::Descriptor(kKept);
 }

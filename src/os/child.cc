@@ -39,23 +39,26 @@ bool PassOn(int from, int to) {
   return (from == to ? fcntl(to, F_SETFD, 0) : dup2(from, to)) >= 0;
 }
 
-void CloseTheRestOnExec() {
-  constexpr int kFirst = STDERR_FILENO + 1;
-  if (syscall(kCloseRangeCall, kFirst, ~0U, kCloseRangeOnExec) == 0) return;
+// `flags` are 0 or kCloseRangeOnExec.
+void CloseRange(int first, unsigned flags) {
+  if (syscall(kCloseRangeCall, first, ~0U, flags) == 0) return;
   const int folder = open("/proc/self/fd", O_RDONLY | O_CLOEXEC);
   alignas(dirent64) std::array<char, 2048> buffer;
   while (true) {
     const auto size = syscall(SYS_getdents64, folder, &buffer, buffer.size());
-    if (size <= 0) return;
+    if (size <= 0) break;
     for (int at = 0; at < size;) {
       const auto* entry = reinterpret_cast<const dirent64*>(&buffer[at]);
       const char* name = entry->d_name;
       int number = 0;
       std::from_chars(name, name + std::strlen(name), number);
-      if (number >= kFirst) fcntl(number, F_SETFD, FD_CLOEXEC);
+      if (number >= first && number != folder) {
+        flags == 0 ? close(number) : fcntl(number, F_SETFD, FD_CLOEXEC);
+      }
       at += entry->d_reclen;
     }
   }
+  close(folder);
 }
 
 // Not inlined, so that it leaves the frame of the caller of vfork as it is.
@@ -65,7 +68,7 @@ void CloseTheRestOnExec() {
       PassOn(child.input >= 0 ? child.input : open("/dev/null", O_RDONLY),
              STDIN_FILENO) &&
       chdir(child.working_dir) == 0) {
-    CloseTheRestOnExec();
+    CloseRange(STDERR_FILENO + 1, kCloseRangeOnExec);
     RestoreSignals();
     execve(child.file, child.arguments, child.environment);
   }
@@ -75,6 +78,8 @@ void CloseTheRestOnExec() {
 }
 
 }  // namespace
+
+void CloseFrom(int first) { CloseRange(first, 0); }
 
 pid_t StartChild(const Child& child) {
   std::array<int, 2> errors{};

@@ -23,6 +23,9 @@ struct Child {
 // blocked or ignored signal. On failure it gives -1, and sets errno.
 pid_t StartChild(const Child& child);
 
+// Closes every descriptor from `first` up, for a child of fork.
+void CloseFrom(int first);
+
 }  // namespace kriger::os
 
 #endif  // KRIGER_OS_CHILD_H_

@@ -13,6 +13,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
+#include "os/child.h"
 #include "os/files.h"
 #include "supervisor/attempt_folder.h"
 #include "supervisor/inbox.h"
@@ -80,7 +81,7 @@ absl::Status LeaveParent() {
   if (child < 0) return os::ErrnoError("start", "a process");
   if (child > 0) _exit(0);
   setsid();
-  closefrom(STDERR_FILENO + 1);
+  os::CloseFrom(STDERR_FILENO + 1);
   return absl::OkStatus();
 }
 
