@@ -3,3 +3,4 @@ kriger_module(base LIBRARIES absl::cleanup absl::cord absl::flat_hash_map absl::
               absl::strings absl::time Threads::Threads ALONE version.cc)
 set_source_files_properties(version.cc PROPERTIES
                             COMPILE_DEFINITIONS KRIGER_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kriger_base PRIVATE Iconv::Iconv)
