@@ -23,7 +23,7 @@
 #include "base/proto_time.h"
 #include "client/channel.h"
 #include "kriger/internal/workers.pb.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::benchmarks {
 namespace {

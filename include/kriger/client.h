@@ -134,8 +134,9 @@ class Study {
   absl::StatusOr<std::vector<std::string>> Update(
       const std::vector<std::string>& settings) const;
 
-  // Returns once the study has ended. One that has failed or was stopped is
-  // ABORTED, with its reason; one that outlasts `timeout`, DEADLINE_EXCEEDED.
+  // Returns once the study has ended. One that has failed, was stopped, or has
+  // no result because trials were cancelled is ABORTED, with the reason; one
+  // that outlasts `timeout`, DEADLINE_EXCEEDED.
   absl::Status Wait(
       std::optional<std::chrono::milliseconds> timeout = std::nullopt) const;
 

@@ -23,9 +23,8 @@ def has_ended(study_or_trial: Message) -> bool:
 
 def has_job(study: Message) -> bool:
     job = study.config.job
-    return bool(
-        job.command or job.shell_command or job.function or job.HasField("entrypoint")
-    )
+    named = job.command or job.shell_command or job.function or job.image
+    return bool(named) or bool(job.HasField("entrypoint"))
 
 
 def lines(texts: Iterable[str]) -> Iterator[str]:

@@ -12,10 +12,6 @@
 namespace kriger {
 namespace {
 
-bool IsContinuation(char byte) {
-  return (static_cast<unsigned char>(byte) & 0xC0) == 0x80;
-}
-
 // The length of the UTF-8 character that starts `text`, or 0 if none does.
 size_t CharacterLength(absl::string_view text) {
   const auto lead = static_cast<unsigned char>(text[0]);

@@ -14,6 +14,9 @@ namespace kriger {
 
 bool IsUtf8(absl::string_view text);
 
+// Whether `byte` of UTF-8 text is within a character, and not its start.
+constexpr bool IsContinuation(char byte) { return (byte & 0xC0) == 0x80; }
+
 // `text` with each invalid byte replaced by U+FFFD. One such byte in a proto's
 // string field would make the whole message unreadable.
 std::string ToUtf8(absl::string_view text);

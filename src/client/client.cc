@@ -10,8 +10,8 @@
 #include "client/connection.h"
 #include "client/lease_keeper.h"
 #include "client/requests.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 #include "study/life_cycle.h"
 #include "study/names.h"
 #include "study/validation.h"
@@ -269,12 +269,31 @@ absl::Status Study::Wait(
   request.set_name(impl_->resource_name);
   request.set_until_ended(true);
   v1::Study study;
+  bool is_replaced = false;
   RETURN_IF_ERROR(impl_->connection().Listen(
       client::kWatchStudy, request, [&](const v1::WatchStudyResponse* change) {
-        if (change != nullptr) study = change->study();
-        return study.name().empty() || os::Uptime() < deadline;
+        if (change != nullptr) {
+          // A stream that reconnects may find a namesake.
+          is_replaced =
+              !study.uid().empty() && change->study().uid() != study.uid();
+          study = change->study();
+        }
+        return !is_replaced &&
+               (study.name().empty() || os::Uptime() < deadline);
       }));
-  if (study.state() == v1::Study::COMPLETED) return absl::OkStatus();
+  if (is_replaced) {
+    return absl::NotFoundError(
+        absl::StrCat("study ", impl_->name, " was deleted"));
+  }
+  if (study.state() == v1::Study::COMPLETED) {
+    const auto& counts = study.counts();
+    if (counts.cancelled() == 0 || counts.succeeded() + counts.stopped() > 0) {
+      return absl::OkStatus();
+    }
+    return absl::AbortedError(
+        absl::StrCat("study ", impl_->name, " has no result: ",
+                     CountOf(counts.cancelled(), "trial"), " cancelled"));
+  }
   return {HasEnded(study) ? absl::StatusCode::kAborted
                           : absl::StatusCode::kDeadlineExceeded,
           absl::StrCat("study ", impl_->name, " is ",

@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "client/autostart.h"
+#include "os/clock.h"
 #include "os/environment.h"
-#include "os/spawn.h"
 
 namespace kriger::client {
 namespace {

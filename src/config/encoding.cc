@@ -10,6 +10,7 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/strip.h"
 #include "base/encoding.h"
+#include "base/text.h"
 #include "nlohmann/json.hpp"
 
 namespace kriger::config {
@@ -121,7 +122,7 @@ Position PositionAfter(absl::string_view text, Position start) {
     if (c == '\r' || c == '\n') {
       if (c == '\r' || previous != '\r') ++start.line;
       start.column = 1;
-    } else if ((c & 0xC0) != 0x80) {
+    } else if (!IsContinuation(c)) {
       ++start.column;
     }
     previous = c;

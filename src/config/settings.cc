@@ -19,11 +19,6 @@ using validation::Place;
 using validation::Quoted;
 using validation::SortedKeys;
 
-std::string ValueOf(const os::Environment& environment, const char* name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
 void CheckUris(internal::Settings& settings, const Place& place) {
   for (const std::string& prefix : SortedKeys(settings.uris())) {
     std::string& target = settings.mutable_uris()->at(prefix);
@@ -123,9 +118,9 @@ internal::Settings ReadSettings(Node root, Diagnostics& diagnostics) {
 
 absl::StatusOr<internal::Settings> LoadSettings(
     const os::Environment& environment, const os::Home& home) {
-  const Origin user = {.folder = ValueOf(environment, "PWD"),
-                       .home = ValueOf(environment, "HOME")};
-  std::string path = ValueOf(environment, "KRIGER_SETTINGS");
+  const Origin user = {.folder = os::ValueOf(environment, "PWD"),
+                       .home = os::ValueOf(environment, "HOME")};
+  std::string path = os::ValueOf(environment, "KRIGER_SETTINGS");
   if (path.empty()) {
     path = home.settings_file();
     if (!os::Exists(path)) return internal::Settings();

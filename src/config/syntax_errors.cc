@@ -5,6 +5,7 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_format.h"
+#include "base/text.h"
 #include "config/encoding.h"
 #include "re2/re2.h"
 
@@ -47,7 +48,7 @@ constexpr Advice kAdvice[] = {
 absl::string_view TextFrom(absl::string_view text, const yaml_mark_t& mark) {
   size_t characters = 0;
   const auto* found = std::ranges::find_if(text, [&](char byte) {
-    return (byte & 0xC0) != 0x80 && characters++ == mark.index;
+    return !IsContinuation(byte) && characters++ == mark.index;
   });
   return text.substr(found - text.begin());
 }

@@ -9,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "os/clock.h"
 #include "os/kernel.h"
-#include "os/spawn.h"
 
 namespace kriger::executor {
 namespace {

@@ -8,13 +8,6 @@ namespace kriger::executor {
 
 using internal::Exit;
 
-Exit MakeExit(Exit::Cause cause, const std::string& detail) {
-  Exit exit;
-  exit.set_cause(cause);
-  exit.set_detail(ToUtf8(detail));
-  return exit;
-}
-
 bool NeedsAccount(const Exit& recorded) {
   // A shell turns its child's signal into an exit code.
   const int signal =

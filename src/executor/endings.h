@@ -4,13 +4,13 @@
 #define KRIGER_EXECUTOR_ENDINGS_H_
 
 #include <optional>
-#include <string>
 
 #include "kriger/internal/attempt.pb.h"
+#include "supervisor/exits.h"
 
 namespace kriger::executor {
 
-internal::Exit MakeExit(internal::Exit::Cause cause, const std::string& detail);
+using supervisor::MakeExit;
 
 // Whether a signal from outside may be behind it, which only the engine can
 // explain.

@@ -18,6 +18,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/clock.h"
 
 namespace kriger::executor {
 namespace {

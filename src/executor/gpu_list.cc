@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
+#include "os/clock.h"
 #include "os/spawn.h"
 
 namespace kriger::executor {

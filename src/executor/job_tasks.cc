@@ -8,9 +8,9 @@
 #include "executor/endings.h"
 #include "executor/engine_tools.h"
 #include "executor/job_tracker.h"
+#include "os/clock.h"
 #include "os/log.h"
 #include "os/process_table.h"
-#include "os/spawn.h"
 
 namespace kriger::executor {
 namespace {

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::executor {
 namespace {

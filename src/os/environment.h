@@ -23,6 +23,12 @@ Environment ParseEnvironment(const Entries& entries) {
   return environment;
 }
 
+// Empty if it is unset.
+inline std::string ValueOf(const Environment& environment, const char* name) {
+  const auto found = environment.find(name);
+  return found == environment.end() ? "" : found->second;
+}
+
 // As NAME=VALUE entries.
 std::vector<std::string> EnvironmentEntries(const Environment& environment);
 

@@ -164,6 +164,10 @@ std::string ParentPath(const std::string& path) {
   return parent.empty() ? "." : parent;
 }
 
+std::string BaseName(const std::string& path) {
+  return path.substr(path.rfind('/') + 1);
+}
+
 absl::StatusOr<std::string> ProgramPath() {
   std::error_code error;
   const std::string path =

@@ -81,6 +81,8 @@ std::string ResolvePath(const std::string& base, const std::string& path);
 
 // `path` without its last part.
 std::string ParentPath(const std::string& path);
+// What follows the last slash, or all of `path` if it has none.
+std::string BaseName(const std::string& path);
 
 // The running program's own file.
 absl::StatusOr<std::string> ProgramPath();

@@ -10,8 +10,8 @@
 #include <utility>
 
 #include "absl/time/clock.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 
 namespace kriger::os {
 

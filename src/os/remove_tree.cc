@@ -33,7 +33,7 @@ bool IsPlaceholder(const std::string& name) {
 absl::Status Sweep(const std::string& path) {
   if (unlink(path.c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
   absl::Status status = ErrnoError("remove", path);
-  if (IsPlaceholder(path.substr(path.rfind('/') + 1))) return absl::OkStatus();
+  if (IsPlaceholder(BaseName(path))) return absl::OkStatus();
   struct stat info;
   if (lstat(path.c_str(), &info) != 0) {
     return errno == ENOENT || errno == ENOTDIR ? absl::OkStatus() : status;

@@ -18,9 +18,9 @@
 #include "base/numbers.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "os/environment.h"
 #include "os/files.h"
-#include "os/spawn.h"
 
 namespace kriger::os {
 namespace {

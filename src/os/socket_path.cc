@@ -9,6 +9,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "os/files.h"
 
 namespace kriger::os {
 
@@ -22,8 +23,8 @@ absl::StatusOr<SocketPath> SocketPath::For(const std::string& path) {
   }
   ASSIGN_OR_RETURN(Descriptor folder,
                    Open(ParentPath(path), O_PATH | O_DIRECTORY));
-  const std::string alias = absl::StrCat("/proc/self/fd/", folder.get(), "/",
-                                         path.substr(path.rfind('/') + 1));
+  const std::string alias =
+      absl::StrCat("/proc/self/fd/", folder.get(), "/", BaseName(path));
   return SocketPath(alias, std::move(folder));
 }
 

@@ -8,9 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <chrono>
 #include <csignal>
-#include <limits>
 #include <thread>
 
 #include "absl/strings/ascii.h"
@@ -19,6 +17,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/child.h"
+#include "os/clock.h"
 
 namespace kriger::os {
 namespace {
@@ -168,17 +167,6 @@ std::string SignalName(int number) {
     if (each == number) return name;
   }
   return "";
-}
-
-absl::Duration Uptime() {
-  return absl::FromChrono(std::chrono::steady_clock::now().time_since_epoch());
-}
-
-int PollTimeout(absl::Duration wait) {
-  if (wait == absl::InfiniteDuration()) return -1;
-  return static_cast<int>(std::clamp<int64_t>(
-      absl::ToInt64Milliseconds(absl::Ceil(wait, absl::Milliseconds(1))), 0,
-      std::numeric_limits<int>::max()));
 }
 
 }  // namespace kriger::os

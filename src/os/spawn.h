@@ -48,12 +48,6 @@ absl::StatusOr<std::string> RunForOutput(const Command& command,
 // Such as "SIGKILL"; empty for a signal that seldom ends a process.
 std::string SignalName(int number);
 
-// The time since some fixed moment. Setting the clock does not move it.
-absl::Duration Uptime();
-
-// A time-out argument for poll(2): rounded up, and -1 for an infinite wait.
-int PollTimeout(absl::Duration wait);
-
 }  // namespace kriger::os
 
 #endif  // KRIGER_OS_SPAWN_H_

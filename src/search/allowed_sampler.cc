@@ -49,17 +49,6 @@ double ChanceOf(const Parameter& parameter, double coordinate) {
          (level > 0 ? edge(level - 1) : 0);
 }
 
-// After parents have changed, their children come and go.
-void SettleChildren(const SearchSpace& space, Random& random, Point& point) {
-  for (const int index : space.parents_first()) {
-    if (!space.IsActive(index, point)) {
-      point[index] = NAN;
-    } else if (std::isnan(point[index])) {
-      point[index] = space.parameters()[index].FromUnit(random.Uniform());
-    }
-  }
-}
-
 // Moves the continuous parameters of `allowed` as far towards `goal` as it may.
 void Approach(const SearchSpace& space, const Point& goal, Point& allowed) {
   Point beyond = allowed;
@@ -237,7 +226,7 @@ std::optional<Point> AllowedSampler::Draw(Random& random) {
       point[group.parameters[i]] = group.listed[row][i];
     }
   }
-  SettleChildren(space_, random, point);
+  space_.SettleChildren(point, [&] { return random.Uniform(); });
   std::optional<Point> found =
       FindAllowedPoint(space_, point, SeedFrom(random), kFullEffort);
   return found ? found : AroundWitness(random);
@@ -257,7 +246,7 @@ std::optional<Point> AllowedSampler::AroundWitness(Random& random) {
       Point moved = point;
       moved[index] = parameter.FromUnit(
           std::lerp(unit, random.Uniform(), std::ldexp(1, -halvings)));
-      SettleChildren(space_, random, moved);
+      space_.SettleChildren(moved, [&] { return random.Uniform(); });
       if (!space_.Allows(moved)) continue;
       point = std::move(moved);
       break;
@@ -274,7 +263,7 @@ std::optional<Point> AllowedSampler::WalkToUntried(const History& history,
   std::optional<Point> untried;
   Random random(history.size());
   const auto goes_on = [&](Point point) {
-    SettleChildren(space_, random, point);
+    space_.SettleChildren(point, [&] { return random.Uniform(); });
     if (space_.Allows(point) && !history.Contains(point)) untried = point;
     return !untried;
   };

@@ -125,9 +125,9 @@ bool Surrogate::Update(const History& history) {
   gp::TargetsOf(layout_, training_.objective(), state_.objective, warped_);
   target_scale_ = {training_.scale(),
                    gp::OtherOf(state_.objective, gp::kLogOffset), warped_};
-  bowl_ = gp::BowlOf(layout_, state_.objective);
   posterior_.SetMean(
-      bowl_, gp::TrendsOf(layout_, training_.objective(), state_.objective));
+      gp::BowlOf(layout_, state_.objective),
+      gp::TrendsOf(layout_, training_.objective(), state_.objective));
   if (has_survival()) {
     const gp::Dataset& survival = training_.survival();
     gp::NoiseOf(survival, state_.survival, noise_);

@@ -60,11 +60,8 @@ class Surrogate {
   gp::Posterior& posterior() { return posterior_; }
   // The same without the bowl and the trends.
   gp::Model& model() { return *model_; }
-  // To be subtracted from model()'s means.
-  const gp::Bowl& bowl() const { return bowl_; }
   // Above 0 where trials are expected to give a value. It is conditioned only
   // if the training set has failed inputs.
-  gp::Model& survival_model() { return *survival_model_; }
   gp::Posterior& survival() { return survival_; }
   bool has_survival() const {
     return has_model_ && quantity_.is_first() &&
@@ -141,7 +138,6 @@ class Surrogate {
   // Empty until the first Condition after an Update.
   std::vector<double> inputs_;
   std::vector<double> noise_;
-  gp::Bowl bowl_;
   gp::Warped warped_;
   gp::TargetScale target_scale_;
   std::vector<double> trust_;

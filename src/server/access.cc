@@ -8,8 +8,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "base/tokens.h"
+#include "os/clock.h"
 #include "os/log.h"
-#include "os/spawn.h"
 #include "tuner/launcher.h"
 
 namespace kriger::server {

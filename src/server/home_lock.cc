@@ -13,10 +13,10 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "os/entropy.h"
 #include "os/environment.h"
 #include "os/log.h"
-#include "os/spawn.h"
 #include "store/database.h"
 
 namespace kriger::server {
@@ -37,12 +37,6 @@ std::string Describe(const os::HomeOwner& owner) {
 absl::Status AlreadyRunning(const os::Home& home, absl::string_view holder) {
   return absl::AlreadyExistsError(ToUtf8(absl::StrCat(
       "a server is already running for ", home.path(), " (", holder, ")")));
-}
-
-int64_t SecondsSinceBoot() {
-  timespec now = {};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return now.tv_sec;
 }
 
 // Makes `folder` with the one file `name`, unless it has a file already.
@@ -101,7 +95,7 @@ absl::StatusOr<std::string> HomeLock::BecomeOwner() {
         return os::DistantOwnerError(home_, *owner);
       }
     }
-    last_beat_ = SecondsSinceBoot();
+    last_beat_ = absl::ToInt64Seconds(os::SinceBoot());
     if (TakeFile(name)) return name;
     const bool is_race = errno == ENOENT || errno == ESTALE ||
                          errno == ENOTEMPTY || errno == EEXIST;
@@ -149,7 +143,7 @@ void HomeLock::Announce(const std::string& address) const {
 }
 
 void HomeLock::Beat() {
-  const int64_t now = SecondsSinceBoot();
+  const int64_t now = absl::ToInt64Seconds(os::SinceBoot());
   // NFS would go on touching the file under a name that it no longer has, so
   // only a listing tells.
   const absl::StatusOr<std::string> name = os::ReadOwnerName(home_);
@@ -163,7 +157,8 @@ void HomeLock::Beat() {
 }
 
 void HomeLock::ExitIfLost() {
-  const absl::Duration silence = absl::Seconds(SecondsSinceBoot() - last_beat_);
+  const absl::Duration silence =
+      absl::Seconds(absl::ToInt64Seconds(os::SinceBoot()) - last_beat_);
   if (self_.has_pulse && silence > 2 * os::kBeatInterval) Beat();
 }
 

@@ -40,17 +40,6 @@ Point RandomPoint(const SearchSpace& space, Dice& dice) {
   return space.FromUnits(units);
 }
 
-// After a parent has changed: its children come and go.
-void SettleChildren(const SearchSpace& space, Dice& dice, Point& point) {
-  for (const int index : space.parents_first()) {
-    if (!space.IsActive(index, point)) {
-      point[index] = NAN;
-    } else if (std::isnan(point[index])) {
-      point[index] = space.parameters()[index].FromUnit(dice.Unit());
-    }
-  }
-}
-
 // Descends on the violation by one or two parameters at a time.
 class Repair {
  public:
@@ -114,7 +103,7 @@ class Repair {
       }
       next[index] = Nudged(space_.parameters()[index], point_[index], forced);
     }
-    SettleChildren(space_, dice_, next);
+    space_.SettleChildren(next, [&] { return dice_.Unit(); });
     double violation = Evaluate(next);
     if (forced || violation <= violation_) {
       std::swap(point_, next);
@@ -149,7 +138,7 @@ class Repair {
             ? parameter.At(parameter.IndexOf(value))
             : std::clamp(value, parameter.FromUnit(0), parameter.FromUnit(1));
     if (next[index] == point_[index]) return false;
-    SettleChildren(space_, dice_, next);
+    space_.SettleChildren(next, [&] { return dice_.Unit(); });
     const double violation = Evaluate(next);
     if (violation >= violation_) return false;
     point_ = std::move(next);
@@ -192,7 +181,7 @@ class Enumeration {
     Dice dice(0);
     point_ = RandomPoint(space_, dice);
     if (!Descend(0)) return {.is_proven = is_complete_ && work_ > 0};
-    SettleChildren(space_, dice, point_);
+    space_.SettleChildren(point_, [&] { return dice.Unit(); });
     return {point_};
   }
 

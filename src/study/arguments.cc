@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/numbers.h"
+#include "base/text.h"
 
 namespace kriger {
 namespace {
@@ -75,8 +76,7 @@ const std::string& PassedName(const v1::ParameterSpec& spec) {
 std::string VariableName(const std::string& name) {
   std::string variable;
   for (const char c : name) {
-    const bool continues_character = (c & 0xC0) == 0x80;
-    if (continues_character) continue;
+    if (IsContinuation(c)) continue;
     variable += absl::ascii_isalnum(c) ? absl::ascii_toupper(c) : '_';
   }
   return variable;

@@ -75,6 +75,17 @@ bool SearchSpace::IsActive(int index, const Point& point) const {
          std::ranges::find(coordinates, point[parent]) != coordinates.end();
 }
 
+void SearchSpace::SettleChildren(Point& point,
+                                 absl::FunctionRef<double()> draw) const {
+  for (const int index : parents_first_) {
+    if (!IsActive(index, point)) {
+      point[index] = kInactive;
+    } else if (std::isnan(point[index])) {
+      point[index] = parameters_[index].FromUnit(draw());
+    }
+  }
+}
+
 Point SearchSpace::FromUnits(const std::vector<double>& units) const {
   Point point(parameters_.size(), kInactive);
   for (const int index : parents_first_) {

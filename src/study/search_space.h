@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "kriger/v1/config.pb.h"
 #include "study/parameter.h"
@@ -38,6 +39,10 @@ class SearchSpace {
   // Whether parameter `index` exists at `point`, whose coordinate for the
   // parent must be settled: a valid value, or NaN.
   bool IsActive(int index, const Point& point) const;
+
+  // After parents have changed, their children come and go. A new one is put at
+  // the unit that `draw` gives.
+  void SettleChildren(Point& point, absl::FunctionRef<double()> draw) const;
 
   // The valid point at `units`, one in [0, 1] for each parameter.
   Point FromUnits(const std::vector<double>& units) const;

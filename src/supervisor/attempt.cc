@@ -8,8 +8,10 @@
 #include "absl/strings/str_cat.h"
 #include "base/proto_time.h"
 #include "base/text.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "os/spawn.h"
+#include "supervisor/exits.h"
 #include "supervisor/site_launch.h"
 
 namespace kriger::supervisor {
@@ -100,13 +102,6 @@ std::string ReplicaFailed(const std::string& name,
                           const std::string& last_words) {
   return absl::StrCat(name, " failed", last_words.empty() ? "" : ": ",
                       last_words);
-}
-
-Exit Ending(Exit::Cause cause, const std::string& detail) {
-  Exit exit;
-  exit.set_cause(cause);
-  exit.set_detail(ToUtf8(detail));
-  return exit;
 }
 
 bool Succeeded(const Exit& exit) {

@@ -8,8 +8,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "os/clock.h"
 #include "os/event_line.h"
-#include "os/spawn.h"
 
 namespace kriger::supervisor {
 namespace {

@@ -10,6 +10,8 @@
 #include "base/proto_time.h"
 #include "base/status_macros.h"
 #include "base/text.h"
+#include "os/clock.h"
+#include "os/files.h"
 
 namespace kriger::supervisor {
 namespace {
@@ -284,7 +286,7 @@ Exit RunStep(const internal::Step& step, Attempt& attempt) {
   if (exit->cause() == Exit::ENDED && !Succeeded(*exit)) {
     const std::string& path = step.command(0);
     const std::string end = crew.last_words().LastLines(kQuotedLines);
-    exit->set_detail(absl::StrCat(ToUtf8(path.substr(path.rfind('/') + 1)), " ",
+    exit->set_detail(absl::StrCat(ToUtf8(os::BaseName(path)), " ",
                                   DescribeStatus(*exit),
                                   end.empty() ? "" : ":\n", end));
   }

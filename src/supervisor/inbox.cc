@@ -12,6 +12,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "os/clock.h"
 #include "os/file_system.h"
 #include "os/spawn.h"
 #include "supervisor/metrics/rewritten_file.h"

@@ -5,19 +5,10 @@
 #include <optional>
 
 #include "absl/time/clock.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/file_trees.h"
 
 namespace kriger::supervisor {
-namespace {
-
-absl::Duration SinceBoot() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return absl::DurationFromTimespec(now);
-}
-
-}  // namespace
 
 Lease::Lease(std::string note, absl::Duration length,
              absl::Duration grace_period)
@@ -25,13 +16,13 @@ Lease::Lease(std::string note, absl::Duration length,
       length_(length - std::min(length / 10, absl::Seconds(1))),
       // A longer one would end trials whose renewal is merely late.
       grace_period_(std::min(grace_period, length / 4)),
-      renewed_at_(SinceBoot()),
+      renewed_at_(os::SinceBoot()),
       looked_at_(renewed_at_) {
   Look();
 }
 
 void Lease::Look() {
-  const absl::Duration now = SinceBoot();
+  const absl::Duration now = os::SinceBoot();
   if (const std::optional<struct stat> info = Inspect(note_)) {
     const std::pair version(info->st_ino,
                             absl::TimeFromTimespec(info->st_mtim));

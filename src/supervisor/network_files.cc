@@ -8,9 +8,9 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
+#include "os/clock.h"
 #include "os/file_system.h"
 #include "os/files.h"
-#include "os/spawn.h"
 
 namespace kriger::supervisor {
 namespace {

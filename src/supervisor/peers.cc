@@ -11,7 +11,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/network_files.h"
 
 namespace kriger::supervisor {

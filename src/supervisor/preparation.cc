@@ -15,7 +15,7 @@
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/crew.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/network_files.h"

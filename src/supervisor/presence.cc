@@ -14,10 +14,10 @@
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_split.h"
 #include "base/status_macros.h"
+#include "os/clock.h"
 #include "os/environment.h"
 #include "os/file_system.h"
 #include "os/process_table.h"
-#include "os/spawn.h"
 
 namespace kriger::supervisor {
 namespace {

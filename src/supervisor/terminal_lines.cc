@@ -11,8 +11,6 @@ constexpr size_t kKeptBytes = size_t{32} << 10;
 // It joins the words on either side, so half a name or number is never read.
 constexpr char kCutMark[] = "___";
 
-bool IsContinuation(char byte) { return (byte & 0xc0) == 0x80; }
-
 }  // namespace
 
 void TerminalLines::Feed(absl::string_view bytes) {

@@ -24,7 +24,6 @@ namespace {
 constexpr int kMaxSuggestions = 1000;
 constexpr absl::Duration kDefaultLease = absl::Minutes(1);
 constexpr absl::Duration kMaxLease = absl::Hours(24 * 365);
-constexpr size_t kMaxReasonBytes = 2000;
 
 std::string WhyNoMoreTrials(const LiveStudy& study) {
   if (study.is_confirming()) return study.record().reason_after_confirming();
@@ -280,10 +279,7 @@ absl::StatusOr<v1::Trial> Tuner::CompleteTrial(
   if (request.has_duration()) {
     RETURN_IF_ERROR(SetDurationOf(id, request.duration(), draft));
   }
-  const std::string failure =
-      request.failure().empty()
-          ? "its client reported a failure"
-          : Abbreviate(request.failure(), kMaxReasonBytes);
+  const std::string failure = ReasonOfFailure(request.failure());
   if (locked.record().run().intent() == TrialRecord::STOP_EARLY &&
       !RanOnToItsEnd(study, id)) {
     if (request.has_failure())

@@ -117,9 +117,6 @@ v1::Study LiveStudy::View() const {
   counts.set_cancelled(Count(v1::Trial::CANCELLED));
   counts.set_infeasible(infeasible_);
   counts.set_confirmations(confirmation_count_);
-  counts.set_unfinished_confirmations(
-      static_cast<int32_t>(confirmations(v1::Trial::QUEUED).size() +
-                           confirmations(v1::Trial::RUNNING).size()));
   counts.set_discarded(static_cast<int32_t>(discarded_));
   return view;
 }

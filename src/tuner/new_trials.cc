@@ -140,27 +140,32 @@ absl::StatusOr<v1::Trial> Tuner::AddTrial(const v1::AddTrialRequest& request) {
   ASSIGN_OR_RETURN(const auto earlier,
                    FindEarlierCall(*study, request.request_id()));
   if (earlier && !earlier->empty()) return study->View(earlier->front());
-  ASSIGN_OR_RETURN(
-      const ParamMap params,
-      CheckParams(*study, request.params(),
-                  request.has_result() ? SearchSpace::Missing::kRefuse
-                                       : SearchSpace::Missing::kFill));
+  const bool has_ended = request.has_result() || request.has_failure();
+  ASSIGN_OR_RETURN(const ParamMap params,
+                   CheckParams(*study, request.params(),
+                               has_ended ? SearchSpace::Missing::kRefuse
+                                         : SearchSpace::Missing::kFill));
   RETURN_IF_ERROR(CheckBudget(*study, 1));
 
   Draft draft(*study);
-  const auto origin =
-      request.has_result() ? v1::Trial::ADDED : v1::Trial::ENQUEUED;
+  const auto origin = has_ended ? v1::Trial::ADDED : v1::Trial::ENQUEUED;
   const int64_t id = draft.AddTrial(params, origin).trial().id();
-  if (request.has_result()) {
-    if (request.result().metrics().empty()) {
+  if (has_ended) {
+    if (request.result().metrics().empty() && !request.has_failure()) {
       return absl::InvalidArgumentError("the result has no metrics");
     }
-    RETURN_IF_ERROR(
-        AddResult(id, request.result(), /*needs_objective=*/true, draft));
+    RETURN_IF_ERROR(AddResult(id, request.result(),
+                              /*needs_objective=*/!request.has_failure(),
+                              draft));
     if (request.has_duration()) {
       RETURN_IF_ERROR(SetDurationOf(id, request.duration(), draft));
     }
-    draft.EndTrial(id, {v1::Trial::SUCCEEDED});
+    if (request.has_failure()) {
+      draft.EndTrial(id, {v1::Trial::FAILED, ReasonOfFailure(request.failure()),
+                          TrialRecord::PARAMETERS});
+    } else {
+      draft.EndTrial(id, {v1::Trial::SUCCEEDED});
+    }
   } else {
     ReactivateIfEndedByItself(draft);
   }

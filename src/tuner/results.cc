@@ -12,8 +12,14 @@ namespace kriger::tuner {
 namespace {
 
 constexpr absl::Duration kMaxDuration = absl::Hours(24 * 36525);
+constexpr size_t kMaxReasonBytes = 2000;
 
 }  // namespace
+
+std::string ReasonOfFailure(const std::string& given) {
+  return given.empty() ? "its client reported a failure"
+                       : Abbreviate(given, kMaxReasonBytes);
+}
 
 absl::Status AddResult(int64_t id, const v1::Measurement& result,
                        bool needs_objective, Draft& draft) {

@@ -2,6 +2,7 @@
 #define KRIGER_TUNER_RESULTS_H_
 
 #include <cstdint>
+#include <string>
 
 #include "absl/status/status.h"
 #include "kriger/v1/study.pb.h"
@@ -15,6 +16,9 @@ namespace kriger::tuner {
 // trial.
 absl::Status AddResult(int64_t id, const v1::Measurement& result,
                        bool needs_objective, Draft& draft);
+
+// The reason of a trial whose client says that it has failed.
+std::string ReasonOfFailure(const std::string& given);
 
 // Records what a client says that the trial has cost.
 absl::Status SetDurationOf(int64_t id,

@@ -12,9 +12,9 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "executor/worker/terms.h"
+#include "os/clock.h"
 #include "os/folder.h"
 #include "os/log.h"
-#include "os/spawn.h"
 #include "supervisor/file_trees.h"
 
 namespace kriger::worker {
@@ -24,13 +24,6 @@ namespace {
 // another.
 constexpr absl::Duration kRestAfterFault = absl::Minutes(1);
 constexpr absl::Duration kFarewellLimit = absl::Seconds(3);
-
-// Unlike os::Uptime it counts a suspension, as a lease does.
-absl::Duration SinceBoot() {
-  timespec now{};
-  clock_gettime(CLOCK_BOOTTIME, &now);
-  return absl::DurationFromTimespec(now);
-}
 
 // An id becomes a folder's name.
 bool IsAttemptId(const std::string& id) {
@@ -155,7 +148,7 @@ std::string Foreman::Refusal() {
 internal::CheckInRequest Foreman::MakeRequest() {
   internal::CheckInRequest request;
   *request.mutable_worker() = workshop_.worker;
-  request.set_serial(absl::ToInt64Nanoseconds(SinceBoot()));
+  request.set_serial(absl::ToInt64Nanoseconds(os::SinceBoot()));
   for (const auto& [id, errand] : errands_) request.add_attempt_ids(id);
   request.set_refusal(Refusal());
   request.set_is_urgent(!is_connected_.value_or(false));
@@ -166,7 +159,7 @@ absl::Status Foreman::CheckIn(const std::stop_token& cancel, Lock& lock) {
   const internal::CheckInRequest request = MakeRequest();
   lock.unlock();
   const absl::Duration limit = executor::RenewalLimit(lease_);
-  const absl::Duration asked_at = SinceBoot();
+  const absl::Duration asked_at = os::SinceBoot();
   const absl::StatusOr<internal::CheckInResponse> response =
       workshop_.line.CheckIn(request, limit + absl::Seconds(2), cancel);
   lock.lock();
@@ -180,7 +173,7 @@ absl::Status Foreman::CheckIn(const std::stop_token& cancel, Lock& lock) {
     for (const auto& [id, errand] : errands_) errand->Nudge();
   }
   Follow(*response, request.refusal().empty() && mood_ == Mood::kWorking,
-         SinceBoot() - asked_at <= limit);
+         os::SinceBoot() - asked_at <= limit);
   return absl::OkStatus();
 }
 

@@ -3,7 +3,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::worker {
 namespace {

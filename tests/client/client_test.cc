@@ -153,6 +153,19 @@ TEST_F(ClientTest, WaitingTellsOfAFailure) {
   EXPECT_TRUE(Mentions(status, "FAILED"));
 }
 
+TEST_F(ClientTest, WaitingTellsOfARunThatWasCancelled) {
+  const Study study =
+      Unwrap(Unwrap(Client::Connect()).CreateStudy("job: {command: sleep 60}"));
+  const auto connection = Unwrap(client::Connection::Create({}));
+  v1::StopTrialRequest request;
+  request.set_name("studies/" + study.name() + "/trials/1");
+  while (Unwrap(study.Trials()).empty()) std::this_thread::yield();
+  ASSERT_OK(connection->Call(client::kStopTrial, request).status());
+  const absl::Status status = study.Wait();
+  EXPECT_TRUE(absl::IsAborted(status)) << status;
+  EXPECT_TRUE(Mentions(status, "1 trial cancelled"));
+}
+
 TEST_F(ClientTest, ADownloadRefusesPathsThatLeaveItsFolder) {
   const auto connection = Unwrap(client::Connection::Create({}));
   for (const char* path : {"../x", "/x", "a/../../x", "a//x", ""}) {

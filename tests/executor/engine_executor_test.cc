@@ -11,6 +11,7 @@
 #include "executor/endings.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
+#include "os/clock.h"
 #include "os/entropy.h"
 #include "os/folder.h"
 #include "os/spawn.h"

@@ -6,7 +6,7 @@
 #include "base/proto_time.h"
 #include "executor/local_fixture.h"
 #include "gmock/gmock.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/reports.h"
 
 namespace kriger::executor {

@@ -5,6 +5,7 @@
 #include "absl/time/clock.h"
 #include "base/proto_time.h"
 #include "executor/local_executor.h"
+#include "os/clock.h"
 #include "os/entropy.h"
 #include "os/event_line.h"
 #include "os/spawn.h"

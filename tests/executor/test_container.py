@@ -168,6 +168,15 @@ def test_an_images_entry_point_runs_in_its_folder_with_values_as_typed(kriger, s
 
 
 @on("podman")
+def test_python_submits_a_job_that_has_only_an_image(kriger, site):
+    image = publish({"Entrypoint": ["sh", "-c", "echo from the image"]})
+    write_job(kriger, {"image": image, "executor": site.spec})
+    script = "import kriger; kriger.Client().submit('config.yaml').wait(logs=True)"
+    done = kriger.run(["python", "-c", script])
+    assert "from the image" in done.stdout
+
+
+@on("podman")
 @pytest.mark.alone
 def test_trials_are_queued_while_their_image_is_pulled_once(kriger, site):
     image = publish({"Env": ["PATH=/usr/bin"], "Labels": {"unique": new_name()}})

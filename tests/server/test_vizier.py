@@ -13,6 +13,7 @@ from google.cloud.aiplatform_v1.services.vizier_service import (
 )
 from google.cloud.aiplatform_v1.types import study as types
 
+from support.api import connect
 from support.sweeps import column, create_study, write_sweep
 
 PARENT = "projects/lab/locations/here"
@@ -245,6 +246,19 @@ def test_trials_that_fail_stop_or_are_deleted(vizier):
         vizier.create_trial(parent=study, trial=past).final_measurement.step_count == 7
     )
     assert [t.id for t in vizier.list_trials(parent=study)] == ["1", "2", "3", "4", "6"]
+
+
+def test_an_infeasible_trial_from_elsewhere_was_never_queued(vizier, kriger):
+    study = create(vizier)
+    given = types.Trial(
+        parameters=[types.Trial.Parameter(parameter_id="x", value=0.5)],
+        state=STATE.INFEASIBLE,
+        infeasible_reason="no room",
+    )
+    made = vizier.create_trial(parent=study, trial=given)
+    assert (made.state, made.infeasible_reason) == (STATE.INFEASIBLE, "no room")
+    trial = connect(kriger).GetTrial(name="studies/s/trials/1")
+    assert trial["origin"] == "ADDED"
 
 
 def test_an_operation_can_be_fetched_and_a_spent_study_is_completed(vizier):

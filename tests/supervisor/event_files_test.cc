@@ -4,8 +4,8 @@
 #include <fstream>
 
 #include "gtest/gtest.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 #include "supervisor/event_records.h"
 #include "supervisor/metrics/metric_source.h"
 #include "supervisor/reports.h"

@@ -8,8 +8,8 @@
 
 #include "absl/strings/substitute.h"
 #include "gtest/gtest.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 #include "supervisor/event_records.h"
 #include "supervisor/reports.h"
 #include "support/status.h"

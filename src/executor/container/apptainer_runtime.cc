@@ -20,6 +20,7 @@
 #include "base/status_macros.h"
 #include "executor/container/runtime.h"
 #include "executor/container/sif_images.h"
+#include "os/clock.h"
 #include "os/machine.h"
 #include "os/process_table.h"
 

@@ -8,7 +8,7 @@
 #include "executor/endings.h"
 #include "executor/kubernetes/names.h"
 #include "executor/kubernetes/phrases.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/replica_note.h"
 
 namespace kriger::executor::kubernetes {

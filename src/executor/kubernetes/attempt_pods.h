@@ -15,6 +15,7 @@
 #include "executor/kubernetes/listing.h"
 #include "executor/kubernetes/manifest.h"
 #include "executor/kubernetes/pod_link.h"
+#include "os/clock.h"
 #include "supervisor/relay/depot.h"
 
 namespace kriger::executor::kubernetes {

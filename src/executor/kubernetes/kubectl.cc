@@ -19,15 +19,10 @@ namespace {
 // --request-timeout would make kubectl overlook a pod's credentials.
 constexpr absl::Duration kTimeLimit = absl::Minutes(1);
 
-std::string ValueOf(const os::Environment& environment, const char* name) {
-  const auto found = environment.find(name);
-  return found == environment.end() ? "" : found->second;
-}
-
 bool HasKubeconfig(const os::Command& command) {
-  std::string files = ValueOf(command.environment, "KUBECONFIG");
+  std::string files = os::ValueOf(command.environment, "KUBECONFIG");
   if (files.empty()) {
-    files = ValueOf(command.environment, "HOME") + "/.kube/config";
+    files = os::ValueOf(command.environment, "HOME") + "/.kube/config";
   }
   const std::vector<std::string> paths =
       absl::StrSplit(files, ':', absl::SkipEmpty());
@@ -57,7 +52,7 @@ Kubectl::Kubectl(const internal::Placement& placement)
     : base_{.arguments = {"kubectl"},
             .environment = os::ParseEnvironment(placement.environment())} {
   // KUBECONFIG and PATH may be relative.
-  if (const std::string folder = ValueOf(base_.environment, "PWD");
+  if (const std::string folder = os::ValueOf(base_.environment, "PWD");
       access(folder.c_str(), X_OK) == 0) {
     base_.working_dir = folder;
   }
@@ -78,9 +73,10 @@ std::string Kubectl::Identity() const {
   // The last three choose a user for the clouds' credential programs.
   for (const char* name : {"KUBECONFIG", "HOME", "AWS_PROFILE",
                            "AZURE_CONFIG_DIR", "CLOUDSDK_CONFIG"}) {
-    parts.push_back(ValueOf(base_.environment, name));
+    parts.push_back(os::ValueOf(base_.environment, name));
   }
-  if (!absl::StartsWith(ValueOf(base_.environment, "KUBECONFIG") + "/", "/")) {
+  if (!absl::StartsWith(os::ValueOf(base_.environment, "KUBECONFIG") + "/",
+                        "/")) {
     parts.push_back(base_.working_dir);
   }
   return absl::StrJoin(parts, "\n");

@@ -19,6 +19,7 @@
 #include "executor/kubernetes/manifest.h"
 #include "executor/kubernetes/names.h"
 #include "executor/kubernetes/phrases.h"
+#include "os/clock.h"
 
 namespace kriger::executor {
 namespace kubernetes {

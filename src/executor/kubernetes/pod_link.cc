@@ -18,6 +18,7 @@
 #include "base/status_macros.h"
 #include "executor/kubernetes/bootstrap.h"
 #include "executor/kubernetes/names.h"
+#include "os/clock.h"
 #include "os/site.h"
 #include "os/spawn.h"
 #include "supervisor/relay/streams.h"

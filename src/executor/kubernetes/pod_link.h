@@ -10,6 +10,7 @@
 #include "absl/time/time.h"
 #include "executor/engine_tools.h"
 #include "executor/kubernetes/kubectl.h"
+#include "os/clock.h"
 #include "os/files.h"
 #include "supervisor/relay/depot.h"
 

@@ -13,7 +13,7 @@
 #include "base/text.h"
 #include "executor/worker/roster.h"
 #include "executor/worker/terms.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::executor {
 namespace {

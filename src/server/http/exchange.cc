@@ -16,7 +16,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/time/time.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::server::http {
 namespace {

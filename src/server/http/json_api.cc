@@ -161,7 +161,7 @@ std::map<std::string, std::string> ParseForm(const std::string& body) {
 
 std::string Disposition(const std::string& path) {
   std::string text = "attachment; filename*=UTF-8''";
-  for (const unsigned char c : ToUtf8(path.substr(path.rfind('/') + 1))) {
+  for (const unsigned char c : ToUtf8(os::BaseName(path))) {
     if (absl::ascii_isalnum(c) || c == '.' || c == '-' || c == '_') {
       text += static_cast<char>(c);
     } else {

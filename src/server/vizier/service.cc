@@ -262,12 +262,8 @@ absl::StatusOr<wire::Trial> Service::CreateTrial(
         MeasurementOf(given.final_measurement(), /*is_first=*/true));
     TakeDuration(given.final_measurement(), adding);
   }
+  if (is_infeasible) adding.set_failure(given.infeasible_reason());
   ASSIGN_OR_RETURN(const v1::Trial trial, tuner_.AddTrial(adding));
-  if (is_infeasible) {
-    auto ending = Naming<v1::CompleteTrialRequest>(trial.name());
-    ending.set_failure(given.infeasible_reason());
-    RETURN_IF_ERROR(tuner_.CompleteTrial(ending).status());
-  }
   return Show(found, trial.id());
 }
 

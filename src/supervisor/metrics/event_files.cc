@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "os/clock.h"
 #include "os/paths.h"
-#include "os/spawn.h"
 #include "re2/re2.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/metrics/events/event_curves.h"

@@ -12,7 +12,7 @@
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
 #include "base/text.h"
-#include "os/spawn.h"
+#include "os/clock.h"
 #include "supervisor/relay/file_entries.h"
 
 namespace kriger::supervisor {

@@ -12,8 +12,8 @@
 
 #include "absl/time/clock.h"
 #include "base/status_macros.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 #include "supervisor/relay/courier.h"
 #include "supervisor/relay/fetch.h"
 #include "supervisor/relay/frames.h"

@@ -13,8 +13,8 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "base/status_macros.h"
+#include "os/clock.h"
 #include "os/files.h"
-#include "os/spawn.h"
 
 namespace kriger::supervisor {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "os/spawn.h"
+#include "os/clock.h"
 
 namespace kriger::supervisor {
 namespace {

@@ -18,7 +18,7 @@ constexpr size_t kMaxRunsOfATag = 100;
 enum class Role { kTraining, kNone, kTest, kValidation };
 
 std::string FolderName(const std::string& run) {
-  return ToUtf8(run.substr(run.rfind('/') + 1));
+  return ToUtf8(os::BaseName(run));
 }
 
 Role RoleOf(const std::string& run) {

@@ -9,6 +9,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "os/files.h"
 #include "os/paths.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/metrics/events/writers.h"
@@ -48,7 +49,7 @@ int64_t List(const std::string& folder, int64_t limit,
 }
 
 bool HoldsOnlyTools(const std::string& folder) {
-  const std::string name = folder.substr(folder.rfind('/') + 1);
+  const std::string name = os::BaseName(folder);
   return name.starts_with('.') || name == "__pycache__" ||
          name == "site-packages" || name == "node_modules";
 }

@@ -11,6 +11,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "os/environment.h"
+#include "os/files.h"
 #include "os/folder.h"
 #include "os/process_table.h"
 #include "re2/re2.h"
@@ -37,7 +38,7 @@ std::vector<std::string> EventFilesWrittenBy(pid_t pid) {
 
 // From events.out.tfevents.TIME.HOST.PID.N, if the host is this one.
 std::optional<pid_t> PidInName(const std::string& path) {
-  const std::string name = path.substr(path.rfind('/') + 1);
+  const std::string name = os::BaseName(path);
   const std::string host = absl::StrCat(".", os::HostName(), ".");
   const size_t at = name.find(host);
   if (at == std::string::npos) return std::nullopt;
