@@ -22,6 +22,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/environment.h"
 #include "os/event_line.h"
 #include "os/folder.h"
 #include "supervisor/relay/file_entries.h"
