@@ -12,11 +12,14 @@ namespace {
 
 Trend FittedTrend(const Layout& layout, const Dataset& data,
                   std::span<const double> hyperparameters, int index) {
-  const std::span own = hyperparameters.subspan(layout.TrendStart(index),
-                                                1 + layout.plain_columns);
-  Trend trend = {data.trends[index].source,
-                 data.trends[index].weight * own.front()};
-  for (const double shift : own.subspan(1)) {
+  const std::span own = hyperparameters.subspan(
+      layout.TrendStart(index), kTrendShifts + layout.plain_columns);
+  const Trend& given = data.trends[index];
+  Trend trend = {.source = given.source,
+                 .weight = given.weight * own[kTrendWeight],
+                 .centre = given.centre,
+                 .curve = kTypicalCurve + kCurveUnit * own[kTrendCurve]};
+  for (const double shift : own.subspan(kTrendShifts)) {
     trend.shift.push_back(kShiftUnit * shift);
   }
   return trend;
@@ -121,12 +124,13 @@ void Fitter::AddTrendSlopes(std::span<const double> hyperparameters,
     const Trend trend = FittedTrend(layout_, data_, hyperparameters, index);
     const std::span slopes = gradient.subspan(layout_.TrendStart(index));
     for (size_t row = 0; row < data_.values.size(); ++row) {
-      trend.SourceAt(std::span(data_.inputs).subspan(row * columns, columns),
-                     at);
+      const double by_curve = trend.ValueAt(
+          std::span(data_.inputs).subspan(row * columns, columns), at);
       const double by_trend = -likelihood_.by_target[row];
-      slopes[0] += by_trend * scale * at.mean;
+      slopes[kTrendWeight] += by_trend * scale * at.mean;
+      slopes[kTrendCurve] += by_trend * trend.weight * kCurveUnit * by_curve;
       for (int i = 0; i < layout_.plain_columns; ++i) {
-        slopes[1 + i] +=
+        slopes[kTrendShifts + i] +=
             by_trend * trend.weight * kShiftUnit * at.mean_gradient[i];
       }
     }

@@ -31,7 +31,7 @@ struct Dataset {
   std::vector<Trend> trends;
 };
 
-// The trends that count, with their fitted weights and shifts.
+// The trends that count, with their fitted weights, curves and shifts.
 std::vector<Trend> TrendsOf(const Layout& layout, const Dataset& data,
                             std::span<const double> hyperparameters);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace kriger::gp {
 namespace {
@@ -29,8 +30,14 @@ constexpr double kBendRounding = 0.5;
 
 // The sum of the trends' weights. It is vague, so that a few results can make a
 // trend count in full or not at all.
-constexpr double kTrendsWeight = 0.7;
+constexpr double kTrendsWeight = 1;
 constexpr double kTrendsWeightDeviation = 1.2;
+
+// What a good trend leaves is where two studies differ: local, large beside the
+// best trials, and worst where the results are bad. These move the logarithms.
+constexpr double kLengthscaleAfterTrend = -0.3;
+constexpr std::pair<Other, double> kOthersAfterTrend[] = {
+    {kLogVariance, 1.5}, {kLogOffset, 0.7}, {kLogOutlierNoise, 1}};
 
 }  // namespace
 
@@ -86,10 +93,11 @@ Prior::Prior(const Layout& layout)
     Set(lengthscales_ + bend, 0, 0.4, -3, 3);
   for (int trend = 0; trend < layout.trends; ++trend) {
     const int start = layout.TrendStart(trend);
-    Set(start, kTrendsWeight / layout.trends,
+    Set(start + kTrendWeight, kTrendsWeight / layout.trends,
         kTrendsWeightDeviation / std::sqrt(layout.trends), 0, 3);
+    Set(start + kTrendCurve, 0, 1, -3, 3);
     for (int column = 0; column < layout.plain_columns; ++column)
-      Set(start + 1 + column, 0, 1, -5, 5);
+      Set(start + kTrendShifts + column, 0, 1, -5, 5);
   }
   const size_t others = mode_.size() - kOtherCount;
   Set(others + kLogVariance, 0, 1.25, std::log(1e-3), std::log(1e3));
@@ -115,6 +123,15 @@ void Prior::LeanTowards(const Hyperparameters& others, double share) {
   for (const Other which : {kLogOutlierNoise, kLogNoise}) {
     Expect(which,
            std::lerp(OtherOf(mode_, which), OtherOf(others, which), share));
+  }
+  for (int i = 0; i < lengthscales_; ++i) {
+    mode_[i] += share * kLengthscaleAfterTrend;
+  }
+  for (const auto& [which, step] : kOthersAfterTrend) {
+    Expect(which, OtherOf(mode_, which) + share * step);
+  }
+  for (size_t i = 0; i < mode_.size(); ++i) {
+    mode_[i] = std::clamp(mode_[i], lower_[i], upper_[i]);
   }
 }
 

@@ -16,7 +16,13 @@ inline constexpr double kNoiseFloor = 1e-6;
 
 // A trend's shift is measured in this share of a range, which is how far the
 // best values of related tasks are expected to lie apart.
-inline constexpr double kShiftUnit = 0.06;
+inline constexpr double kShiftUnit = 0.09;
+// Its curve is this typical one, plus a fitted multiple of the unit.
+inline constexpr double kTypicalCurve = 0.25;
+inline constexpr double kCurveUnit = 0.4;
+
+// A trend's hyperparameters, of which the last is one for each plain column.
+enum TrendPart { kTrendWeight, kTrendCurve, kTrendShifts };
 
 // What the inputs' columns are. Numeric ones span about [0, 1].
 struct Layout {
@@ -32,14 +38,15 @@ struct Layout {
   int trends = 0;
 
   int columns() const { return static_cast<int>(lengthscale_of.size()); }
-  // Where a trend's weight is among the hyperparameters.
+  // Where a trend's hyperparameters begin.
   int TrendStart(int trend) const {
-    return lengthscales + plain_columns + trend * (1 + plain_columns);
+    return lengthscales + plain_columns +
+           trend * (kTrendShifts + plain_columns);
   }
 };
 
-// The natural logarithms of the lengthscales and of the bends; for each trend
-// its weight and a shift of each plain column; and then these.
+// The natural logarithms of the lengthscales and of the bends; each trend's
+// parts; and then these.
 enum Other {
   kLogVariance,
   kLogAdditiveVariance,
@@ -74,7 +81,8 @@ class Prior {
   const Hyperparameters& upper() const { return upper_; }
 
   // Moves the mode of the lengthscales, bends and noises by this share of the
-  // way to those of `others`, which may have other trends.
+  // way to those of `others`, which may have other trends. By the same share it
+  // expects only what the trend of `others` leaves unexplained.
   void LeanTowards(const Hyperparameters& others, double share);
   void Expect(Other which, double mode);
 

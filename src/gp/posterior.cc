@@ -1,6 +1,7 @@
 #include "gp/posterior.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace kriger::gp {
 namespace {
@@ -18,22 +19,38 @@ std::vector<double> Shifted(std::span<const double> points, size_t count,
   return moved;
 }
 
+// Below this, a series takes the place of the division by the curve.
+constexpr double kLeastCurve = 1e-6;
+
+double Curved(double z, double curve) {
+  return std::abs(curve) < kLeastCurve ? z - curve * z * z / 2
+                                       : -std::expm1(-curve * z) / curve;
+}
+
 }  // namespace
 
 void Trend::AddTo(std::span<const double> points,
                   std::span<double> means) const {
   std::vector<double> values(means.size());
   source->Predict(Shifted(points, means.size(), shift), values, {});
-  for (size_t i = 0; i < means.size(); ++i) means[i] += weight * values[i];
+  for (size_t i = 0; i < means.size(); ++i) {
+    means[i] += weight * Curved(values[i] - centre, curve);
+  }
 }
 
-void Trend::SourceAt(std::span<const double> point,
-                     Prediction& prediction) const {
+double Trend::ValueAt(std::span<const double> point,
+                      Prediction& prediction) const {
   const std::vector<double> moved = Shifted(point, 1, shift);
   source->MeanWithGradient(moved, prediction);
   for (size_t i = 0; i < shift.size(); ++i) {
     if (moved[i] != point[i] + shift[i]) prediction.mean_gradient[i] = 0;
   }
+  const double z = prediction.mean - centre;
+  const double slope = std::exp(-curve * z);
+  prediction.mean = Curved(z, curve);
+  for (double& part : prediction.mean_gradient) part *= slope;
+  return std::abs(curve) < kLeastCurve ? -z * z / 2
+                                       : (z * slope - prediction.mean) / curve;
 }
 
 void Posterior::Predict(std::span<const double> points, std::span<double> means,
@@ -65,7 +82,7 @@ void Posterior::AddPriorMean(std::span<const double> point,
     gradient[i] -= bowl_.DropSlope(point, i);
   }
   for (const Trend& trend : trends_) {
-    trend.SourceAt(point, trend_prediction_);
+    trend.ValueAt(point, trend_prediction_);
     prediction.mean += trend.weight * trend_prediction_.mean;
     for (size_t i = 0; i < gradient.size(); ++i) {
       gradient[i] += trend.weight * trend_prediction_.mean_gradient[i];

@@ -12,16 +12,21 @@ namespace kriger::gp {
 
 class Posterior;
 
-// A multiple of another posterior's mean, moved along the leading columns.
+// A multiple of another posterior's mean, moved along the leading columns and
+// curved. The two studies have different warps: with z the mean less `centre`,
+// (1 - exp(-curve z)) / curve undoes or deepens the source's.
 struct Trend {
   Posterior* source = nullptr;
   double weight = 0;
   // The source is read this far from each point, but within its range.
   std::vector<double> shift = {};
+  double centre = 0;
+  double curve = 0;
 
   void AddTo(std::span<const double> points, std::span<double> means) const;
-  // The moved mean and its gradient, without the weight.
-  void SourceAt(std::span<const double> point, Prediction& prediction) const;
+  // Sets the value and its gradient, without the weight. Returns the value's
+  // derivative by `curve`.
+  double ValueAt(std::span<const double> point, Prediction& prediction) const;
 };
 
 // A model's posterior, with the parts of the prior mean put back that were

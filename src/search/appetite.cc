@@ -41,12 +41,13 @@ constexpr double kGoalBoldUntil = 0.7;
 constexpr double kFirstGoalBoldness = 0.8;
 
 // A past study that is trusted this much has done the exploring, so the first
-// trials polish. Later ones explore after all, in case it missed something.
+// trials look boldly, but only around the best. Later ones explore after all,
+// in case it missed something.
 constexpr double kWarmTrust = 0.3;
 constexpr double kWarmUntil = 25;
 constexpr double kWarmFade = 5;
-constexpr double kWarmBoldness = 0.9;
-constexpr double kWarmNearShare = 0.7;
+constexpr double kWarmBoldness = 1.55;
+constexpr double kWarmRadius = 0.09;
 
 struct Stage {
   double trials;
@@ -100,9 +101,8 @@ std::optional<Appetite> ChooseWarmAppetite(int64_t made, double trust,
     return std::nullopt;
   }
   return Appetite{.boldness = kWarmBoldness,
-                  .reach = random.Uniform() < kWarmNearShare
-                               ? Reach::kNearTheBest
-                               : Reach::kAnywhere};
+                  .reach = Reach::kNearTheBest,
+                  .near_radius = kWarmRadius};
 }
 
 }  // namespace kriger::search

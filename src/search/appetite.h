@@ -23,6 +23,8 @@ struct Appetite {
   // The least gain that counts as an improvement, in deviations of the targets.
   double margin = 0;
   Reach reach = Reach::kAnywhere;
+  // How far a trial near the best may go, in each parameter.
+  double near_radius = 0.12;
 };
 
 // For the trial that follows `made` others; `remaining` includes it.

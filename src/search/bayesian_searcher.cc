@@ -22,9 +22,6 @@ namespace {
 constexpr int64_t kShortestOpening = 3;
 constexpr double kTrustToSkipOpening = 0.5;
 
-// How far a trial that keeps close to the best may go, in each parameter.
-constexpr double kNearRadius = 0.12;
-
 // A batch larger than this gets about kSearchesPerBatch searches, each of which
 // yields several points.
 constexpr int kLargestFullBatch = 8;
@@ -260,21 +257,23 @@ std::optional<Point> BayesianSearcher::MostPromisingPoint(Random& random) {
   }
   const Appetite appetite = AssembleAcquisition(random);
   must_be_punctual_ = time_budget_.has_value();
-  std::optional<Units> units = Search(appetite.reach, random);
+  std::optional<Units> units = Search(appetite, random);
   if (!units && appetite.reach != Reach::kAnywhere)
-    units = Search(Reach::kAnywhere, random);
+    units = Search(Appetite(), random);
   if (!units && std::exchange(must_be_punctual_, false))
-    units = Search(Reach::kAnywhere, random);
+    units = Search(Appetite(), random);
   // What the constraints allow may be smaller than the pending points' radius.
   if (!units && space().is_constrained() && !pending_.empty()) {
     pending_radius_ *= kCrowdedShare;
-    units = Search(Reach::kAnywhere, random);
+    units = Search(Appetite(), random);
   }
   if (!units) return std::nullopt;
   return encoding_.ToPoint(*units);
 }
 
-std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
+std::optional<Units> BayesianSearcher::Search(const Appetite& appetite,
+                                              Random& random) {
+  const Reach reach = appetite.reach;
   static constexpr int kFirst[] = {0};
   const TrainingSet& training = first().training();
   std::span<const Units> trials = training.units();
@@ -302,7 +301,7 @@ std::optional<Units> BayesianSearcher::Search(Reach reach, Random& random) {
     const bool near = reach == Reach::kNearTheBest;
     trials = trials.subspan(near ? best_trials.front() : winner, 1);
     best_trials = kFirst;
-    radius = near ? kNearRadius : 1;
+    radius = near ? appetite.near_radius : 1;
   }
   Moves moves(encoding_, radius, random);
   const auto admits = [&](const Units& units,

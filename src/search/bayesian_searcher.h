@@ -54,7 +54,7 @@ class BayesianSearcher final : public SequentialSearcher {
   Appetite AssembleAcquisition(Random& random);
   void AddPastFailures();
   std::optional<Point> MostPromisingPoint(Random& random);
-  std::optional<Units> Search(Reach reach, Random& random);
+  std::optional<Units> Search(const Appetite& appetite, Random& random);
   bool Repair(Units& units, Random& random);
   // An untried point far from the trials, for when the model cannot help.
   std::optional<Point> RemotePoint(Random& random);

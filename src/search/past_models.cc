@@ -75,6 +75,7 @@ std::vector<gp::Trend> PastModels::TrendsFor(const TrainingSet& training,
       variance += (means[row] - centre) * (means[row] - centre) / rows;
       covariance += means[row] * rough.targets[row] / rows;
     }
+    trend.centre = centre;
     trend.weight =
         training.sign() * past.training().sign() / std::sqrt(variance);
     trust[study] = std::clamp(trend.weight * covariance, 0.0, 1.0);

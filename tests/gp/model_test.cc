@@ -132,8 +132,10 @@ TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
     // As if from before the range was narrowed.
     data.inputs[0] = -0.2;
     Fitter fitter(layout, data, *model_);
-    const Hyperparameters at = {-1.1, 0.3, 0.6, 0.8,  -0.1, 0.5, 0.9, -1.4, 0.2,
-                                -0.3, 2.1, 0.4, -0.2, -0.7, 0.3, -2,  -3.5};
+    // The second trend's curve comes to 0.
+    const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8,    -0.1, 0.5, 0.7,
+                                0.9,  -1.4, 0.2, -0.625, -0.3, 2.1, 0.4,
+                                -0.2, -0.7, 0.3, -2,     -3.5};
     std::vector<double> gradient(at.size());
     std::vector<double> unused(at.size());
     fitter.LogPosterior(at, gradient);
@@ -160,7 +162,7 @@ TEST_P(ModelTest, AcquisitionGradientMatchesFiniteDifferences) {
   Condition(*model_, MakeData(30), 30, /*pending=*/3);
   Posterior plain(*model_);
   Posterior shaped(*model_);
-  shaped.SetMean({2, 0.4}, {{&plain, 0.3, {0.05, -0.1}}});
+  shaped.SetMean({2, 0.4}, {{&plain, 0.3, {0.05, -0.1}, 0.2, 0.6}});
   PosteriorScore gain(shaped);
   PosteriorScore chance(plain);
   WeightedSum acquisition;
