@@ -86,8 +86,6 @@ std::string DescribeStatus(const internal::Exit& exit);
 std::string ReplicaFailed(const std::string& name,
                           const std::string& last_words);
 
-internal::Exit Ending(internal::Exit::Cause cause, const std::string& detail);
-
 bool Succeeded(const internal::Exit& exit);
 
 // The Exit of an attempt that `error` keeps from starting.

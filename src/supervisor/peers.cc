@@ -12,6 +12,7 @@
 #include "base/status_macros.h"
 #include "base/text.h"
 #include "os/clock.h"
+#include "supervisor/exits.h"
 #include "supervisor/network_files.h"
 
 namespace kriger::supervisor {
@@ -124,7 +125,7 @@ std::optional<Exit> Peers::Summons() {
   if (!why) return std::nullopt;
   is_summoned_ = true;
   Advance(attempt_.is_chief() ? Phase::kStopping : Phase::kWindingDown);
-  return Ending(Exit::STOPPED, *why);
+  return MakeExit(Exit::STOPPED, *why);
 }
 
 // As Crew::WindDown has it for replicas on one machine.
@@ -201,7 +202,7 @@ void Peers::Read(Peer& peer) const {
   if (!is_gone || peer.note.phase == Phase::kEnded) return;
   peer.note.phase = Phase::kEnded;
   if (!peer.note.fault) {
-    peer.note.fault = Ending(Exit::LOST, "its supervisor has vanished");
+    peer.note.fault = MakeExit(Exit::LOST, "its supervisor has vanished");
   }
 }
 
@@ -262,7 +263,7 @@ void Peers::AwaitEnds() {
     for (int i = 0; i < kMaxFinalGatherings && GatherLog(peer); ++i) {
     }
     if (peer.note.phase == Phase::kReady) {
-      peer.note.fault = Ending(Exit::LOST, "its supervisor does not answer");
+      peer.note.fault = MakeExit(Exit::LOST, "its supervisor does not answer");
     }
     if (peer.note.phase != Phase::kAbsent && peer.note.phase != Phase::kEnded) {
       attempt_.log.Event("no longer waiting for " + peer.name);

@@ -17,6 +17,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "supervisor/crew.h"
+#include "supervisor/exits.h"
 #include "supervisor/file_trees.h"
 #include "supervisor/network_files.h"
 #include "supervisor/survivors.h"
@@ -54,9 +55,10 @@ class Preparer {
     const Activity activity(preparation_.activity(), attempt_);
     Failure failure = Fill();
     if (!turns_.IsStillOurs()) {
-      return Ending(Exit::LOST,
-                    "it was held up for so long that another trial took over " +
-                        preparation_.activity());
+      return MakeExit(
+          Exit::LOST,
+          "it was held up for so long that another trial took over " +
+              preparation_.activity());
     }
     if (!failure) failure = Check(MarkReady());
     if (failure) CleanUpAfter(*failure);
@@ -84,7 +86,7 @@ class Preparer {
     Refresh(failures());
     const std::string detail = os::ReadFile(failure_mark()).value_or("");
     if (detail.empty()) return std::nullopt;
-    return Ending(Exit::NOT_PREPARED, detail);
+    return MakeExit(Exit::NOT_PREPARED, detail);
   }
 
   Failure AwaitTurn() {
@@ -171,12 +173,12 @@ class Preparer {
   Exit Blame(const Exit& step) const {
     if (step.cause() == Exit::STOPPED || step.cause() == Exit::LOST ||
         step.cause() == Exit::PREEMPTED) {
-      return Ending(step.cause(), step.detail());
+      return MakeExit(step.cause(), step.detail());
     }
     // An installer frees its room as it fails, so its words count too.
     const bool is_full =
         os::SpeaksOfFullDisk(step.detail()) || os::IsDiskFull(folder_);
-    return Ending(
+    return MakeExit(
         is_full ? Exit::DISK_FULL : Exit::NOT_PREPARED,
         absl::StrCat(preparation_.activity(), " failed: ", step.detail()));
   }
