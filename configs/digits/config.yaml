@@ -30,4 +30,4 @@ trainingInput:
       type: CATEGORICAL
       categoricalValues: [relu, tanh, logistic]
 job:
-  command: [python, train.py]
+  command: [python, train.py, "--model-dir={trial.modelDir}"]

@@ -1,6 +1,8 @@
 """Trains a small network on handwritten digits. It knows nothing of Kriger."""
 
 import argparse
+import pickle
+from pathlib import Path
 
 import hypertune
 from sklearn.datasets import load_digits
@@ -15,6 +17,7 @@ def main() -> None:
     parser.add_argument("--hidden-units", type=int, default=64)
     parser.add_argument("--activation", default="relu")
     parser.add_argument("--epochs", type=int, default=100)
+    parser.add_argument("--model-dir", type=Path, default=Path())
     args = parser.parse_args()
 
     pixels, digits = load_digits(return_X_y=True)
@@ -40,6 +43,8 @@ def main() -> None:
             metric_value=accuracy,
             global_step=epoch,
         )
+    args.model_dir.mkdir(parents=True, exist_ok=True)
+    (args.model_dir / "model.pickle").write_bytes(pickle.dumps(model))
 
 
 if __name__ == "__main__":

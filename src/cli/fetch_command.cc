@@ -99,10 +99,10 @@ Outcome Fetch(const Arguments& arguments) {
                             /*model_only=*/!arguments.Has("--all")));
   if (arguments.Has("--list")) return DoneIf(PrintResult(Listing(list)));
   if (list.artifacts.empty()) {
-    return absl::NotFoundError(
-        absl::StrCat("trial ", trial.id(), " has no files",
-                     trial.directory().empty() ? "" : " in its folder, ",
-                     trial.directory()));
+    return absl::NotFoundError(absl::StrCat(
+        "trial ", trial.id(), " has no files",
+        trial.directory().empty() ? "" : " in its folder, ", trial.directory(),
+        "; a trial keeps what it saves under $KRIGER_TRIAL_DIR"));
   }
   return Save(arguments, session, trial, list);
 }

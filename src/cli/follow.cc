@@ -212,7 +212,9 @@ void AdviseOnMending(const v1::Study& study, const v1::Trial* failed) {
                       CommandFor("retry", study), " --failed"));
     Note("After mending the environment: " + refresh);
   }
-  Note("After mending the config:      run it again, as a new study");
+  Note(absl::StrCat(
+      "To mend the config:            ", CommandFor("update", study),
+      " --set KEY=VALUE, or run it again as a new study"));
 }
 
 void ShowFailure(client::Connection& connection, const Progress& progress,

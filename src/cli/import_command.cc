@@ -58,6 +58,9 @@ Outcome ImportStudy(const Arguments& arguments) {
     if (!file.is_open() || file.bad()) {
       return absl::InvalidArgumentError(os::ErrnoError("read", path).message());
     }
+    if (request.offset() == 0 && data.empty()) {
+      return absl::InvalidArgumentError(path + " is empty");
+    }
     if (request.offset() == 0 && !LooksLikeJson(data.substr(0, 1024))) {
       return absl::InvalidArgumentError(absl::StrCat(
           path,
@@ -96,6 +99,11 @@ Outcome Import(const Arguments& arguments) {
       os::ReadFile(request.path(), /*offset=*/0, results::kMaxTableBytes + 1);
   if (!content.ok())
     return absl::InvalidArgumentError(content.status().message());
+  if (LooksLikeJson(content->substr(0, 1024))) {
+    return absl::InvalidArgumentError(
+        request.path() +
+        " is JSON, not a table; an exported study is imported without --study");
+  }
   request.set_content(*content);
   Arguments named = arguments;
   named.Set("STUDY", arguments.All("--study"));

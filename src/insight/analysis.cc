@@ -26,10 +26,11 @@ constexpr int kLeastToExplain = 10;
 // explains the results this much better than noise alone does, as a logarithm.
 constexpr double kLeastFit = 0.4;
 constexpr double kLeastEvidence = 5;
-// Or if it predicts this many nearly in order. Where most results are close to
+// Or if it predicts them nearly in order. Where most results are close to
 // the best, noise with a heavy tail is a strong rival, but predicts nothing.
-constexpr double kTellingFit = 0.85;
-constexpr size_t kLeastForTellingFit = 30;
+// By chance alone, the fit of n results has a deviation of 1 / sqrt(n - 1).
+constexpr double kTellingDeviations = 4.6;
+constexpr double kLeastTellingFit = 0.65;
 
 constexpr size_t kMostRows = 400;
 
@@ -66,7 +67,9 @@ double HeldOutFit(const MetricModel& model) {
 }
 
 bool HasFoundSomething(const MetricModel& model, double fit) {
-  if (fit >= kTellingFit && model.rows().size() >= kLeastForTellingFit) {
+  const auto count = static_cast<double>(model.rows().size());
+  if (fit >= kLeastTellingFit &&
+      fit * std::sqrt(count - 1) >= kTellingDeviations) {
     return true;
   }
   return fit >= kLeastFit &&

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "base/encoding.h"
 #include "base/status_macros.h"
@@ -68,6 +69,23 @@ absl::StatusOr<std::string> PlainJson(const pb::Message& message) {
 absl::Status Damaged(absl::string_view what) {
   return absl::InvalidArgumentError(
       absl::StrCat("the exported study is damaged: ", what));
+}
+
+// Protobuf would read a null as 0, and an export has none. Returns the line of
+// the first in valid JSON, or 0.
+int64_t LineOfNull(absl::string_view json) {
+  int64_t line = 1;
+  bool is_quoted = false;
+  for (size_t i = 0; i < json.size(); ++i) {
+    if (json[i] == '\n') ++line;
+    if (json[i] == '"') is_quoted = !is_quoted;
+    if (json[i] == '\\') {
+      ++i;
+    } else if (!is_quoted && absl::StartsWith(json.substr(i), "null")) {
+      return line;
+    }
+  }
+  return 0;
 }
 
 bool HasEqualLists(const internal::CurveSketch& sketch) {
@@ -174,14 +192,18 @@ absl::StatusOr<StudyArchive> ParseArchive(const std::string& bytes) {
     return absl::InvalidArgumentError(
         "this JSON was not written by `kriger export --json`");
   }
-  if (archive.format_version() > kArchiveVersion || !strict.ok()) {
-    return absl::FailedPreconditionError(absl::StrCat(
+  if (archive.format_version() > kArchiveVersion) {
+    return absl::FailedPreconditionError(
         "the study was exported by a newer Kriger, and would not come in "
-        "whole: upgrade Kriger",
-        strict.ok()
-            ? ""
-            : " (" + Abbreviate(ToUtf8(std::string(strict.message())), 300) +
-                  ")"));
+        "whole: upgrade Kriger");
+  }
+  if (!strict.ok()) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("the export was edited, or written by a newer Kriger: ",
+                     Abbreviate(ToUtf8(std::string(strict.message())), 300)));
+  }
+  if (const int64_t line = LineOfNull(text); line > 0) {
+    return Damaged(absl::StrCat("line ", line, " has a null"));
   }
   RETURN_IF_ERROR(CheckArchive(archive));
   return archive;

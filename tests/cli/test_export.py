@@ -131,23 +131,30 @@ def test_a_bad_file_is_refused_by_its_cause_and_leaves_nothing(kriger):
         return whole | {"trials": [first | {"trial": first["trial"] | changes}, second]}
 
     for content, cause in [
-        ("", "--study NAME"),
+        ("", "is empty"),
         ("x,loss\n1,2\n", "--study NAME"),
         (json.dumps(whole)[:-9], "not a whole file"),
         ({"hyperparameters": {}}, "not written by"),
         (whole | {"formatVersion": 2}, "newer Kriger"),
-        (whole | {"novelty": 1}, "newer Kriger"),
+        (
+            whole | {"novelty": 1},
+            "bad.json: the export was edited, or written by a newer",
+        ),
+        (with_trial(metrics={"loss": None}), "has a null"),
+        (with_trial(objective=None), "has a null"),
         (whole | {"trials": [second]}, "trial 1 is missing"),
         (with_trial(state=77), "trial 1 has no state"),
         (with_trial(state="RUNNING"), "do not fit its state"),
         (with_trial(confirms=9), "confirms no earlier trial"),
         (with_trial(objective="NaN"), "no finite objective"),
-        (whole, "a study named s exists"),
+        (with_trial(reason='a " null'), "a study named s exists"),
     ]:
         result = kriger("import", kriger.write("bad.json", content), check=False)
         assert (result.returncode != 0, cause in result.stderr) == (True, True), (
             result.stderr
         )
+    table = kriger("import", "bad.json", "--study", "s", check=False)
+    assert "without --study" in table.stderr
     assert "No such file" in kriger("import", "none.json", check=False).stderr
     assert len(kriger.json("studies")) == 1
     assert not list(kriger.home.glob("staging/*"))

@@ -15,6 +15,7 @@ from support import cluster
 from support.cluster import output_of
 from support.jobs import log_of, refusal_of, run_job, write_job
 from support.logs import printed
+from support.processes import freeze
 from support.sweeps import column
 from support.waiting import wait_until
 
@@ -181,7 +182,7 @@ def test_python_submits_a_job_that_has_only_an_image(kriger, site):
 def test_trials_are_queued_while_their_image_is_pulled_once(kriger, site):
     image = publish({"Env": ["PATH=/usr/bin"], "Labels": {"unique": new_name()}})
     registry = int((cluster.FOLDER / "container/registry.pid").read_text())
-    os.kill(registry, signal.SIGSTOP)
+    freeze(registry)
     try:
         body = "kriger.report({'loss': x})"
         suite.start(site, body, {"image": image}, maxTrials=3, maxParallelTrials=3)

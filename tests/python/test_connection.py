@@ -18,12 +18,13 @@ from kriger import (
     UnavailableError,
     _channel,
 )
+from support.processes import freeze
 from support.waiting import wait_until
 
 
 @contextlib.contextmanager
 def frozen(pid):
-    os.kill(pid, signal.SIGSTOP)
+    freeze(pid)
     try:
         yield
     finally:

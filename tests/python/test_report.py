@@ -8,6 +8,7 @@ import signal
 import pytest
 
 from kriger import report
+from support.processes import freeze
 from support.waiting import wait_until
 
 PRELUDE = """
@@ -131,7 +132,7 @@ def test_a_hung_server_costs_one_deadline_and_no_report(launch, outcome, kriger)
     study = launch(script)
     wait_until((kriger.folder / "started").exists)
     server = kriger.server_pid()
-    os.kill(server, signal.SIGSTOP)
+    freeze(server)
     try:
         kriger.write("frozen", b"")
         wait_until((kriger.folder / "reported").exists)

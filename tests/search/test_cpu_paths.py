@@ -37,7 +37,7 @@ def path_that_solved(result):
 
 
 def copy_probe(folder):
-    (folder / "bin").mkdir()
+    (folder / "bin").mkdir(exist_ok=True)
     (folder / "lib").mkdir(exist_ok=True)
     return shutil.copy(PROBE, folder / "bin")
 
@@ -75,7 +75,7 @@ def test_an_unknown_path_is_refused():
 
 def test_an_installed_tree_works_when_moved_and_through_a_link(tmp_path):
     subprocess.run(
-        ["cmake", "--install", BUILD_DIR / "src/gp", "--prefix", tmp_path / "old"],
+        ["cmake", "--install", BUILD_DIR, "--prefix", tmp_path / "old"],
         check=True,
     )
     copy_probe(tmp_path / "old")

@@ -9,7 +9,7 @@ import pytest
 
 from support.login_nodes import LoginNodes
 from support.logs import next_printed_line, printed
-from support.processes import is_alive
+from support.processes import freeze, is_alive
 from support.seccomp import WITHOUT_LOCKS
 from support.sweeps import await_notes, config, notes, write_sweep
 
@@ -92,7 +92,7 @@ def test_a_frozen_server_is_replaced_and_then_harms_nothing(kriger, nodes):
     first("create", kriger.write("s.yaml", config(maxTrials=9)))
     first("enqueue", "s", "x=0.25")
     old = nodes.server_pid()
-    os.kill(old, signal.SIGSTOP)
+    freeze(old)
     # Its request waits in the frozen server's socket.
     late = first.popen("enqueue", "s", "x=0.5")
     assert "try again in a minute" in second("studies", check=False).stderr
@@ -155,7 +155,7 @@ def test_local_trials_of_the_first_node_are_followed_from_the_second(kriger, nod
         return len(claims) == 1 and claims[0]
 
     supervisor = int(os.readlink(kriger.wait_until(last_claim)).split()[0])
-    os.kill(supervisor, signal.SIGSTOP)
+    freeze(supervisor)
     nodes.age("attempts/*/pulse")
     second("watch", "s")
     assert column(second, "state") == ["SUCCEEDED", "CANCELLED", "SUCCEEDED"]

@@ -1,15 +1,29 @@
 """Looks at processes through /proc."""
 
+import os
+import signal
 from pathlib import Path
+
+from support.waiting import wait_until
+
+
+def _state_of(folder):
+    try:
+        return Path(folder, "stat").read_bytes().rpartition(b")")[2].split()[0]
+    except OSError:
+        return b"X"
 
 
 def is_alive(pid):
     """Whether the process runs; a zombie does not."""
-    try:
-        stat = Path(f"/proc/{pid}/stat").read_bytes()
-    except OSError:
-        return False
-    return stat.rpartition(b")")[2].split()[0] not in (b"Z", b"X")
+    return _state_of(f"/proc/{pid}") not in b"ZX"
+
+
+def freeze(pid):
+    """Stops the process. Its threads run on until one has seen the signal."""
+    os.kill(pid, signal.SIGSTOP)
+    threads = Path(f"/proc/{pid}/task")
+    wait_until(lambda: all(_state_of(t) in b"TZX" for t in threads.iterdir()))
 
 
 def processes_with(name, value):
