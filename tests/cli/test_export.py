@@ -138,7 +138,7 @@ def test_a_bad_file_is_refused_by_its_cause_and_leaves_nothing(kriger):
         (whole | {"formatVersion": 2}, "newer Kriger"),
         (
             whole | {"novelty": 1},
-            "bad.json: the export was edited, or written by a newer",
+            "edited, or written by a newer Kriger",
         ),
         (with_trial(metrics={"loss": None}), "has a null"),
         (with_trial(objective=None), "has a null"),
