@@ -24,6 +24,7 @@
 #include "os/log.h"
 #include "os/machine.h"
 #include "worker/foreman.h"
+#include "worker/sweeper.h"
 
 namespace kriger::worker {
 namespace {
@@ -127,6 +128,8 @@ absl::Status Work(const Options& options, client::Connection& connection) {
                                    .notify = [](const std::string&) {},
                                    .environment = std::move(environment)}));
   Introduce(worker, premises);
+  const std::jthread sweeper =
+      StartSweeper(*executor, ToDuration(worker.lease()));
   ServerLine line(connection);
   Foreman foreman({.worker = worker,
                    .premises = premises,

@@ -56,7 +56,7 @@ def check_round(arena):
     """Returns how many acknowledged reports it has found again."""
     kriger, ledger = arena.kriger, arena.ledger
     api, reported = connect(kriger), ledger.noted("reported")
-    assert not ledger.noted("twice")
+    assert not ledger.noted("twice"), ledger.noted("twice")
     assert max(trial for _, trial, _ in ledger.noted("started")) <= arena.trials
     for study in STUDIES:
         ids = [trial["id"] for trial in kriger.json("trials", study)]

@@ -143,6 +143,20 @@ def test_a_cut_off_worker_ends_its_trial_and_hands_in_the_checkpoint(kriger, sit
     assert printed(log_of(kriger)) == "found last\n"
 
 
+def test_a_cut_off_worker_ends_what_a_killed_supervisor_has_left(kriger, site):
+    worker = site.add(lease="6s")
+    loader = 'import subprocess; subprocess.Popen(["sleep", "999"])\n'
+    start(kriger, loader + textwrap.dedent(WAITS))
+    await_notes(kriger, "started", [1])
+    kriger.kill_server()
+    worker.await_saying("keeps trying")
+    for pid, command in worker.processes().items():
+        if "kriger-supervisor" in command:
+            os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: list(worker.processes()) == [worker.process.pid], timeout=30)
+    site.restart_server()
+
+
 def test_any_command_brings_a_killed_server_back_where_workers_find_it(kriger, site):
     site.add()
     start(kriger, WAITS)
