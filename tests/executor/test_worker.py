@@ -144,16 +144,27 @@ def test_a_cut_off_worker_ends_its_trial_and_hands_in_the_checkpoint(kriger, sit
 
 
 def test_a_cut_off_worker_ends_what_a_killed_supervisor_has_left(kriger, site):
-    worker = site.add(lease="6s")
-    loader = 'import subprocess; subprocess.Popen(["sleep", "999"])\n'
-    start(kriger, loader + textwrap.dedent(WAITS))
+    worker = site.add()
+    # Its output keeps the worker waiting for the server.
+    body = """
+        import subprocess
+        subprocess.Popen(["sleep", "999"])
+        note("started")
+        wait_for("go")
+        print("news", flush=True)
+        time.sleep(1)
+        note("printed")
+        time.sleep(999)
+    """
+    start(kriger, body)
     await_notes(kriger, "started", [1])
     kriger.kill_server()
-    worker.await_saying("keeps trying")
+    (kriger.folder / "go").touch()
+    await_notes(kriger, "printed", [1])
     for pid, command in worker.processes().items():
         if "kriger-supervisor" in command:
             os.kill(pid, signal.SIGKILL)
-    wait_until(lambda: list(worker.processes()) == [worker.process.pid], timeout=30)
+    wait_until(lambda: list(worker.processes()) == [worker.process.pid])
     site.restart_server()
 
 
