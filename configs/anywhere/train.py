@@ -29,13 +29,13 @@ def make_samples(count: int, degree: int, seed: int) -> Samples:
 
 
 def error(weights: list[float], features: list[float], target: float) -> float:
-    return sum(w * f for w, f in zip(weights, features, strict=True)) - target
+    return sum(w * f for w, f in zip(weights, features)) - target
 
 
 def train_epoch(weights: list[float], samples: Samples, lr: float) -> list[float]:
     for features, target in samples:
         step = lr * error(weights, features, target) / len(weights)
-        weights = [w - step * f for w, f in zip(weights, features, strict=True)]
+        weights = [w - step * f for w, f in zip(weights, features)]
     return weights
 
 

@@ -30,7 +30,7 @@ def features(point: Point, waves: list[Wave]) -> list[float]:
 
 
 def logit(weights: list[float], values: list[float]) -> float:
-    return sum(weight * value for weight, value in zip(weights, values, strict=True))
+    return sum(weight * value for weight, value in zip(weights, values))
 
 
 def main() -> None:
@@ -58,7 +58,7 @@ def main() -> None:
             error = label - (1 + math.tanh(logit(weights, values) / 2)) / 2
             weights = [
                 weight + args.lr * (error * value - args.decay * weight)
-                for weight, value in zip(weights, values, strict=True)
+                for weight, value in zip(weights, values)
             ]
         if folder := os.environ.get("KRIGER_TRIAL_DIR"):
             model = {"waves": waves, "weights": weights}

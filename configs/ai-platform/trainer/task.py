@@ -24,7 +24,7 @@ def make_examples(count: int, degree: int, seed: int) -> list[Example]:
 
 
 def predict(weights: list[float], features: list[float]) -> float:
-    score = sum(w * f for w, f in zip(weights, features, strict=True))
+    score = sum(w * f for w, f in zip(weights, features))
     return (1 + math.tanh(score / 2)) / 2
 
 
@@ -43,7 +43,7 @@ def main() -> None:
     for epoch in range(1, args.epochs + 1):
         for features, label in train:
             step = args.learning_rate * (label - predict(weights, features))
-            weights = [w + step * f for w, f in zip(weights, features, strict=True)]
+            weights = [w + step * f for w, f in zip(weights, features)]
         right = sum(round(predict(weights, f)) == label for f, label in test)
         tuner.report_hyperparameter_tuning_metric(
             hyperparameter_metric_tag="accuracy",

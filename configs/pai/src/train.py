@@ -21,7 +21,7 @@ def read_channel(variable: str) -> list[Example]:
 
 
 def probability(weights: list[float], features: list[float]) -> float:
-    score = sum(w * f for w, f in zip(weights, features, strict=True))
+    score = sum(w * f for w, f in zip(weights, features))
     return 0.5 + 0.5 * math.tanh(score / 2)
 
 
@@ -44,7 +44,7 @@ def main() -> None:
             error = probability(weights, features) - label
             weights = [
                 w - args.learning_rate * (error * f + args.l2 * w)
-                for w, f in zip(weights, features, strict=True)
+                for w, f in zip(weights, features)
             ]
         print(f"After {epoch} epochs the test loss is {log_loss(weights, test):.5f}")
 

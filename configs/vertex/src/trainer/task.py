@@ -23,7 +23,7 @@ def make_examples(count: int, bumps: int, seed: int) -> list[Example]:
 
 def residual(weights: list[float], example: Example) -> float:
     heights, target = example
-    return sum(w * h for w, h in zip(weights, heights, strict=True)) - target
+    return sum(w * h for w, h in zip(weights, heights)) - target
 
 
 def main() -> None:
