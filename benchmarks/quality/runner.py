@@ -41,6 +41,7 @@ ENTRANTS = {
     "optuna-gp": Entrant("Optuna GP", "optuna_samplers.OptunaGp", 20, _BOTH),
     "hebo": Entrant("HEBO", "hebo_optimizer.Hebo", 3, (ONE_WORKER,), "hebo"),
     "ax": Entrant("Ax", "ax_client.Ax", 3, (ONE_WORKER,)),
+    "vizier": Entrant("Vizier", "vizier_designer.Vizier", 3, (ONE_WORKER,), "vizier"),
 }
 
 
