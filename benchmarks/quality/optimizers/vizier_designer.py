@@ -52,11 +52,7 @@ class Vizier(Optimizer):
     def ask(self) -> Params:
         (suggestion,) = self._designer.suggest(1)
         self._trials.append(suggestion.to_trial(len(self._trials) + 1))
-        values = suggestion.parameters.as_dict()
-        return {
-            p.name: int(values[p.name]) if p.whole else values[p.name]
-            for p in self.problem.space
-        }
+        return dict(suggestion.parameters.as_dict())
 
     def tell(self, trial: int, loss: float | None) -> None:
         ended = self._trials[trial]

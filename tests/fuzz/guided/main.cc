@@ -19,7 +19,7 @@ const kriger::test::FuzzedReader* chosen = nullptr;
 extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
   const auto name = kriger::os::GetVariable("FUZZED_READER");
   for (const auto& reader : kriger::test::FuzzedReaders()) {
-    if (!name) std::cout << reader.name << std::endl;
+    if (!name) std::cout << reader.name << '\n' << std::flush;
     if (name == reader.name) chosen = &reader;
   }
   if (chosen == nullptr) std::_Exit(name ? 2 : 0);
