@@ -86,7 +86,6 @@ pid_t StartChild(const Child& child) {
   if (pipe2(errors.data(), O_CLOEXEC) != 0) return -1;
   // No handler of ours may run in the child.
   const uint64_t mask = SetSignalMask(~uint64_t{0});
-  // An old glibc's posix_spawn can neither close all descriptors nor chdir.
   const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) Become(child, errors[1]);
   int error = pid < 0 ? errno : 0;

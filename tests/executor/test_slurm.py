@@ -130,7 +130,7 @@ def test_a_replica_that_hangs_does_not_keep_the_allocation(kriger, site):
                 time.sleep(0.05)
             kriger.report({"loss": 1})
         else:
-            freeze(os.getppid())
+            os.kill(os.getppid(), signal.SIGSTOP)
             (folder / "frozen").touch()
     """
     kriger("run", suite.write(site, body, {"replicas": 2}))
