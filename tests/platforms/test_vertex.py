@@ -17,6 +17,7 @@ def test_the_example_tunes_children_that_share_a_name(kriger):
     kriger(
         *("run", "config.yaml", "--set", "job.source=src"),
         *("--max-trial-count", "12", "--parallel-trial-count", "2"),
+        *("--set", "hyperparameters.seed=1"),
         env={"KRIGER_SETTINGS": "settings.yaml"},
     )
 

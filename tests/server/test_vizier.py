@@ -73,7 +73,8 @@ def values(measured):
 
 
 def test_the_usual_loop_finds_the_minimum(kriger, vizier):
-    study = create(vizier, "My study / 1")
+    # Vizier has no seeds. With a budget, the last trials surely polish.
+    study = create(vizier, "My study / 1", study_stopping_config={"max_num_trials": 15})
     for _ in range(15):
         (trial,) = suggest(vizier, study)
         done = complete(vizier, trial, loss=(params(trial)["x"] - 0.3) ** 2)

@@ -1,5 +1,6 @@
 """Looks at processes through /proc."""
 
+import contextlib
 import os
 import signal
 from pathlib import Path
@@ -7,23 +8,25 @@ from pathlib import Path
 from support.waiting import wait_until
 
 
-def _state_of(folder):
-    try:
-        return Path(folder, "stat").read_bytes().rpartition(b")")[2].split()[0]
-    except OSError:
-        return b"X"
+def _thread_states(pid):
+    states = set()
+    with contextlib.suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with contextlib.suppress(OSError):
+                stat = Path(f"/proc/{pid}/task/{thread}/stat").read_bytes()
+                states.add(stat.rpartition(b")")[2].split()[0])
+    return states - {b"Z", b"X"}
 
 
 def is_alive(pid):
-    """Whether the process runs; a zombie does not."""
-    return _state_of(f"/proc/{pid}") not in b"ZX"
+    """Whether any thread is left. Even a zombie's hold its sockets and locks."""
+    return bool(_thread_states(pid))
 
 
 def freeze(pid):
     """Stops the process. Its threads run on until one has seen the signal."""
     os.kill(pid, signal.SIGSTOP)
-    threads = Path(f"/proc/{pid}/task")
-    wait_until(lambda: all(_state_of(t) in b"TZX" for t in threads.iterdir()))
+    wait_until(lambda: _thread_states(pid) <= {b"T"})
 
 
 def processes_with(name, value):
