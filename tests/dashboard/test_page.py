@@ -141,7 +141,7 @@ def test_the_model_and_a_comparison(http, page):
     expect(row).to_be_visible()
     page.keyboard.press("Escape")
     expect(page.get_by_role("dialog")).to_have_count(0)
-    assert "compare" not in page.url
+    expect(page).not_to_have_url(re.compile("compare"))
     history = page.get_by_role("figure", name="loss by trial")
     expect(visit_first(history)).to_contain_text("Trial 1")
     history.press("Enter")
