@@ -52,8 +52,9 @@ def complete(
     settings: Sequence[Setting] = (),
     seeds: int = 0,
 ) -> None:
-    """Stores each run as it ends, a seed at a time, so it can be interrupted.
+    """Stores each run as it ends, so it can be interrupted.
 
+    A task's seeds follow each other, since Vizier reuses what it compiled.
     The settings and the number of seeds default to the entrant's own.
     """
     entrant = ENTRANTS[name]
@@ -61,8 +62,8 @@ def complete(
     missing = [
         (setting, seed, task)
         for setting in settings or entrant.settings
-        for seed in range(seeds or entrant.seeds)
         for task in task_names
+        for seed in range(seeds or entrant.seeds)
         if (setting, seed, task) not in stored
     ]
     if not missing:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 import sys
+from collections.abc import Callable
+from functools import lru_cache
 from importlib.metadata import version
+from typing import Any
 
 import jax
 from vizier import algorithms, pyvizier
@@ -37,15 +40,35 @@ def _statement(space: Space) -> pyvizier.ProblemStatement:
     return statement
 
 
+@lru_cache(maxsize=1)
+def _search_factory(_space: Space) -> Callable[[Any], Any]:
+    """Gives Vizier's default acquisition search, made once for a space.
+
+    The search has no state, but JAX takes each new one for a new program, and
+    tracing that is most of a suggestion's time.
+    """
+    # The last space's programs would fill the memory.
+    jax.clear_caches()
+    made: list[Any] = []
+
+    def factory(converter: Any) -> Any:
+        if not made:
+            make = VizierGPUCBPEBandit.default_acquisition_optimizer_factory
+            made.append(make(converter))
+        return made[0]
+
+    return factory
+
+
 class Vizier(Optimizer):
     version = version("google-vizier")
 
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)
-        # Earlier runs' programs would fill the memory.
-        jax.clear_caches()
         self._designer = VizierGPUCBPEBandit(
-            _statement(problem.space), rng=jax.random.PRNGKey(problem.seed)
+            _statement(problem.space),
+            rng=jax.random.PRNGKey(problem.seed),
+            acquisition_optimizer_factory=_search_factory(problem.space),
         )
         self._trials: list[pyvizier.Trial] = []
 
