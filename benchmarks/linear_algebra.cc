@@ -77,7 +77,7 @@ void Run(Index size, int columns) {
     }
   }) << '\n';
 
-  const std::unique_ptr<Model> model(KrigerGpNewModel3());
+  const std::unique_ptr<Model> model(KrigerGpNewModel4());
   model->Condition(kernel, inputs, std::vector(size, kNoise),
                    RandomNumbers(size, 2));
   const std::vector<double> points = RandomNumbers(size * columns, 3);

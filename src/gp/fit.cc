@@ -88,6 +88,9 @@ double Fitter::LogPosterior(std::span<const double> hyperparameters,
   }
   std::ranges::copy(likelihood_.by_log_bend,
                     gradient.begin() + layout_.lengthscales);
+  if (!layout_.siblings.empty()) {
+    gradient[layout_.SiblingIndex()] = likelihood_.by_log_sibling_variance;
+  }
   const std::span others = gradient.last(kOtherCount);
   others[kLogVariance] = likelihood_.by_log_variance;
   others[kLogAdditiveVariance] = likelihood_.by_log_additive_variance;

@@ -55,6 +55,10 @@ Kernel KernelOf(const Layout& layout, std::span<const double> hyperparameters) {
        hyperparameters.subspan(layout.lengthscales, layout.plain_columns)) {
     kernel.bends.push_back(std::exp(log_bend));
   }
+  if (!layout.siblings.empty()) {
+    kernel.siblings = layout.siblings;
+    kernel.sibling_variance = std::exp(hyperparameters[layout.SiblingIndex()]);
+  }
   return kernel;
 }
 
@@ -78,6 +82,7 @@ void LimitBends(const Layout& layout, std::span<const double> inputs,
 Prior::Prior(const Layout& layout)
     : lengthscales_(layout.lengthscales),
       bends_(layout.plain_columns),
+      trends_start_(layout.TrendStart(0)),
       mode_(layout.TrendStart(layout.trends) + kOtherCount),
       deviations_(mode_),
       lower_(mode_),
@@ -91,6 +96,9 @@ Prior::Prior(const Layout& layout)
   }
   for (int bend = 0; bend < bends_; ++bend)
     Set(lengthscales_ + bend, 0, 0.4, -3, 3);
+  if (!layout.siblings.empty()) {
+    Set(layout.SiblingIndex(), -2, 2, std::log(1e-4), std::log(1e2));
+  }
   for (int trend = 0; trend < layout.trends; ++trend) {
     const int start = layout.TrendStart(trend);
     Set(start + kTrendWeight, kTrendsWeight / layout.trends,
@@ -117,7 +125,7 @@ void Prior::Set(size_t index, double mode, double deviation, double lower,
 }
 
 void Prior::LeanTowards(const Hyperparameters& others, double share) {
-  for (int i = 0; i < lengthscales_ + bends_; ++i) {
+  for (int i = 0; i < trends_start_; ++i) {
     mode_[i] = std::lerp(mode_[i], others[i], share);
   }
   for (const Other which : {kLogOutlierNoise, kLogNoise}) {

@@ -36,17 +36,20 @@ struct Layout {
   int lengthscales = 0;
   // How many given functions the prior mean has a fitted multiple of.
   int trends = 0;
+  std::vector<Siblings> siblings;
 
   int columns() const { return static_cast<int>(lengthscale_of.size()); }
+  // Where the siblings' variance is, if there are any.
+  int SiblingIndex() const { return lengthscales + plain_columns; }
   // Where a trend's hyperparameters begin.
   int TrendStart(int trend) const {
-    return lengthscales + plain_columns +
+    return SiblingIndex() + (siblings.empty() ? 0 : 1) +
            trend * (kTrendShifts + plain_columns);
   }
 };
 
-// The natural logarithms of the lengthscales and of the bends; each trend's
-// parts; and then these.
+// The natural logarithms of the lengthscales, of the bends and of any siblings'
+// variance; each trend's parts; and then these.
 enum Other {
   kLogVariance,
   kLogAdditiveVariance,
@@ -80,9 +83,10 @@ class Prior {
   const Hyperparameters& lower() const { return lower_; }
   const Hyperparameters& upper() const { return upper_; }
 
-  // Moves the mode of the lengthscales, bends and noises by this share of the
-  // way to those of `others`, which may have other trends. By the same share it
-  // expects only what the trend of `others` leaves unexplained.
+  // Moves the mode of the lengthscales, bends, siblings' variance and noises by
+  // this share of the way to those of `others`, which may have other trends. By
+  // the same share it expects only what the trend of `others` leaves
+  // unexplained.
   void LeanTowards(const Hyperparameters& others, double share);
   void Expect(Other which, double mode);
 
@@ -99,6 +103,7 @@ class Prior {
 
   int lengthscales_;
   int bends_;
+  int trends_start_;
   Hyperparameters mode_;
   std::vector<double> deviations_;
   Hyperparameters lower_;

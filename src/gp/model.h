@@ -16,14 +16,34 @@
 
 namespace kriger::gp {
 
-// The sum of two parts. With s^2 = 5 sum_j r_j^2, over the d columns,
+// Categorical columns that choose among the same values.
+struct Siblings {
+  struct Member {
+    int column = 0;
+    // For each of its levels from 0, which of the values that is. Any other
+    // level stands for none.
+    std::vector<int> value_of;
+
+    bool operator==(const Member&) const = default;
+  };
+  std::vector<Member> members;
+  int values = 0;
+
+  bool operator==(const Siblings&) const = default;
+};
+
+// The sum of three parts. With s^2 = 5 sum_j r_j^2, over the d columns,
 //
 //   k = variance (1 + s + s^2/3) exp(-s)                           Matern 5/2
 //     + additive_variance / d * sum_j 1 / (1 + d r_j^2 / 2)        additive
+//     + sibling_variance / d * sum_v t_v(x) t_v(x')                  siblings
 //
 // The second carries what each column does by itself across the whole space.
 // For a numeric column r_j is the difference over its lengthscale. A
 // categorical one holds whole numbers, and two that are not equal differ by 1.
+//
+// The third gives each value v one effect, whichever sibling takes it. The
+// tally t_v is how many do, less the mean of that over their values.
 //
 // A column with the bend b is first mapped from [0, 1] onto itself, by
 // b x / (1 + (b - 1) x). That stretches one end b times and shrinks the other.
@@ -36,6 +56,8 @@ struct Kernel {
   double additive_variance = 0;
   // For as many leading columns, all numeric.
   std::vector<double> bends;
+  std::vector<Siblings> siblings;
+  double sibling_variance = 0;
 
   bool operator==(const Kernel&) const = default;
 };
@@ -56,6 +78,7 @@ struct Likelihood {
   std::vector<double> by_log_bend;
   double by_log_variance = 0;
   double by_log_additive_variance = 0;
+  double by_log_sibling_variance = 0;
   std::vector<double> by_target;
   // By each input's own noise variance.
   std::vector<double> by_noise;
@@ -99,8 +122,8 @@ class Model {
 // An engine's one export, which makes a Model for the caller to delete. Raise
 // the number whenever this file's types change, so that a library left over
 // from another release is refused.
-inline constexpr char kEntryPoint[] = "KrigerGpNewModel3";
-extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel3();
+inline constexpr char kEntryPoint[] = "KrigerGpNewModel4";
+extern "C" __attribute__((visibility("default"))) Model* KrigerGpNewModel4();
 
 }  // namespace kriger::gp
 

@@ -8,6 +8,7 @@
 
 #include "search/past_models.h"
 #include "search/result_selection.h"
+#include "search/siblings.h"
 
 namespace kriger::search {
 namespace {
@@ -57,8 +58,10 @@ double SignFor(const Quantity& quantity,
   return values.back() - median >= median - values.front() ? -1 : 1;
 }
 
-gp::Layout WithTrends(gp::Layout layout, size_t trends) {
+gp::Layout LayoutFor(const Encoding& encoding, size_t trends) {
+  gp::Layout layout = encoding.layout();
   layout.trends = static_cast<int>(trends);
+  layout.siblings = FindSiblings(encoding);
   return layout;
 }
 
@@ -86,7 +89,7 @@ Surrogate::Surrogate(const Encoding& encoding, const gp::Backend& backend,
       max_model_rows_(options.max_model_rows),
       past_(std::make_unique<PastModels>(encoding, backend, quantity_,
                                          options.past)),
-      layout_(WithTrends(encoding.layout(), past_->size())),
+      layout_(LayoutFor(encoding, past_->size())),
       prior_(PriorFor(layout_, options)),
       model_(backend.NewModel()),
       survival_model_(backend.NewModel()),

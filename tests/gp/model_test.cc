@@ -277,6 +277,109 @@ TEST_P(ModelTest, TheKernelIsTheDocumentedSum) {
   EXPECT_NEAR(variance, 2 - k * k / 2, 1e-10);
 }
 
+// Takes the last two columns for siblings, which list three values in different
+// orders.
+class SiblingsTest : public ModelTest {
+ protected:
+  static Layout TwoSiblings() {
+    return {.numeric_columns = 2,
+            .plain_columns = 2,
+            .lengthscale_of = {0, 1, 2, 3},
+            .lengthscales = 4,
+            .siblings = {
+                {.members = {{2, {0, 1, 2}}, {3, {2, 0, 1}}}, .values = 3}}};
+  }
+
+  // The first sibling is inactive at times.
+  static Dataset DataOf(int size) {
+    Dataset data = MakeData(size);
+    for (size_t i = 2; i < data.inputs.size(); i += kColumns) {
+      data.inputs[i] = std::floor(4 * data.inputs[i]) - 1;
+    }
+    return data;
+  }
+
+  Layout layout_ = TwoSiblings();
+  Kernel kernel_ = KernelOf(layout_, Prior(layout_).mode());
+};
+
+INSTANTIATE_TEST_SUITE_P(CpuPaths, SiblingsTest,
+                         testing::ValuesIn(SupportedCpuPaths()),
+                         [](const auto& path) { return path.param; });
+
+TEST_P(SiblingsTest, TheirPartIsTheProductOfCentredTallies) {
+  kernel_.variance = kernel_.additive_variance = 0;
+  kernel_.sibling_variance = 2;
+  // Both have value 0, so the tallies are (4, -2, -2) / 3.
+  model_->Condition(kernel_, std::vector{0.5, 0.5, 0.0, 1.0}, std::vector{1.0},
+                    std::vector{0.0});
+  const auto expect = [&](double one, double other, double own, double cross) {
+    const std::vector point = {0.5, 0.5, one, other};
+    const double expected = own / 2 - cross * cross / 4 / (4.0 / 3 + 1);
+    double mean = 0;
+    double variance = 0;
+    model_->Predict(point, {&mean, 1}, {&variance, 1});
+    EXPECT_NEAR(variance, expected, 1e-12) << one << " " << other;
+    Prediction prediction;
+    model_->PredictWithGradient(point, prediction);
+    EXPECT_NEAR(prediction.variance, expected, 1e-12) << one << " " << other;
+  };
+  // Values 0 and 1, either way round.
+  expect(0, 2, 2.0 / 3, 2.0 / 3);
+  expect(1, 1, 2.0 / 3, 2.0 / 3);
+  expect(2, 0, 8.0 / 3, -4.0 / 3);
+  // One is inactive, or has a value that is no longer listed.
+  expect(-1, 1, 2.0 / 3, 4.0 / 3);
+  expect(77, 1, 2.0 / 3, 4.0 / 3);
+}
+
+TEST_P(SiblingsTest, LogPosteriorGradientMatchesFiniteDifferences) {
+  for (const int size : {1, 3, 16, 17, 45}) {
+    SCOPED_TRACE(size);
+    const Dataset data = DataOf(size);
+    Fitter fitter(layout_, data, *model_);
+    Hyperparameters at = fitter.prior().mode();
+    for (double& value : at) value += 0.3;
+    std::vector<double> gradient(at.size());
+    std::vector<double> unused(at.size());
+    fitter.LogPosterior(at, gradient);
+    ExpectGradient(
+        [&](const auto& x) { return fitter.LogPosterior(x, unused); }, at,
+        gradient, at.size());
+  }
+}
+
+TEST_P(SiblingsTest, EarlierCallsChangeNoBit) {
+  const Dataset data = DataOf(70);
+  const auto everything = [&](Model& model, size_t size) {
+    model.Condition(kernel_, std::span(data.inputs).first(size * kColumns),
+                    std::span(data.extra_noise).first(size),
+                    std::span(data.values).first(size));
+    return Everything(model);
+  };
+  for (const size_t size : {1, 2, 16, 17, 40, 70, 9, 33}) {
+    EXPECT_EQ(everything(*model_, size),
+              everything(*NewModel(GetParam()), size))
+        << size;
+  }
+}
+
+TEST_P(SiblingsTest, FitTellsSharedEffectsFromOpposedOnes) {
+  const auto fitted_variance = [&](double sign) {
+    Dataset data = DataOf(40);
+    for (size_t row = 0; row < data.values.size(); ++row) {
+      // Whether each has value 0.
+      const double one = data.inputs[row * kColumns + 2] == 0 ? 2 : 0;
+      const double other = data.inputs[row * kColumns + 3] == 1 ? 2 : 0;
+      data.values[row] = 0.1 * data.values[row] + one + sign * other;
+    }
+    Hyperparameters fitted = Prior(layout_).mode();
+    Fitter(layout_, data, *model_).Fit(40, fitted);
+    return KernelOf(layout_, fitted).sibling_variance;
+  };
+  EXPECT_GT(fitted_variance(1), 4 * fitted_variance(-1));
+}
+
 TEST(BackendTest, CpuPathsAgree) {
   if (SupportedCpuPaths().size() == 1) GTEST_SKIP() << "this CPU has one path";
   const auto fast = NewModel(SupportedCpuPaths().front());

@@ -13,15 +13,6 @@
 namespace kriger::search {
 namespace {
 
-double MedianBest(const std::string& params, int trials,
-                  const Function& function) {
-  return MedianOverSeeds([&](int seed) {
-    Harness study(params, seed);
-    study.Run(trials, function);
-    return study.BestScore();
-  });
-}
-
 // At most 0, off centre.
 double Bowl(const Point& x) {
   return -std::pow(Distance(x, Point(x.size(), 0.27)), 2);

@@ -73,6 +73,15 @@ double MedianOverSeeds(const std::function<double(int seed)>& measure) {
   return values[kSeeds / 2];
 }
 
+double MedianBest(const std::string& params, int trials,
+                  const Function& function) {
+  return MedianOverSeeds([&](int seed) {
+    Harness study(params, seed);
+    study.Run(trials, function);
+    return study.BestScore();
+  });
+}
+
 std::string UnitCube(int dimensions) {
   std::string params;
   for (int i = 0; i < dimensions; ++i) {

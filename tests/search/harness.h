@@ -41,6 +41,9 @@ std::string Constraint(const std::string& expression);
 // search does judge several seeds, with wide margins.
 inline constexpr int kSeeds = 9;
 double MedianOverSeeds(const std::function<double(int seed)>& measure);
+// Of the best score that the Bayesian searcher finds.
+double MedianBest(const std::string& params, int trials,
+                  const Function& function);
 
 // This many DOUBLE parameters from 0 to 1.
 std::string UnitCube(int dimensions);

@@ -113,7 +113,7 @@ def test_each_library_exports_one_function_and_nothing_else():
         symbols = subprocess.check_output(
             ["nm", "--dynamic", "--defined-only", library], text=True
         )
-        assert symbols.split()[1:] == ["T", "KrigerGpNewModel3"]
+        assert symbols.split()[1:] == ["T", "KrigerGpNewModel4"]
 
 
 @x86_only

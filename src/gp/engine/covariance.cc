@@ -13,7 +13,7 @@ constexpr double kThird = 1.0 / 3;
 // A product of this many denominators cannot overflow.
 constexpr Index kFractionsPerDivision = 16;
 
-// Replaces s^2 by the whole kernel. The compiler vectorizes these loops.
+// Replaces s^2 by the sum of both parts. The compiler vectorizes these loops.
 void ToValues(double variance, double term_variance, Index count,
               const double* __restrict closeness, double* __restrict values) {
   for (Index i = 0; i < count; ++i) {

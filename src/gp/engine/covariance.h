@@ -1,4 +1,4 @@
-// The kernel between a set of inputs and other points.
+// The kernel's first two parts, between a set of inputs and other points.
 
 #ifndef KRIGER_GP_ENGINE_COVARIANCE_H_
 #define KRIGER_GP_ENGINE_COVARIANCE_H_

@@ -9,6 +9,7 @@
 #include "gp/engine/cholesky.h"
 #include "gp/engine/covariance.h"
 #include "gp/engine/panel.h"
+#include "gp/engine/tallies.h"
 #include "gp/model.h"
 
 namespace kriger::gp {
@@ -29,6 +30,7 @@ class ExactModel final : public Model {
     noise_.assign(noise.begin(), noise.end());
     Reserve();
     covariance_.SetInputs(kernel, inputs, unchanged);
+    tallies_.SetInputs(kernel, inputs, unchanged);
     // The last panel is always redone, for its padding.
     for (Index first = unchanged / kLanes * kLanes; first < size();
          first += kLanes) {
@@ -49,8 +51,7 @@ class ExactModel final : public Model {
                std::span<double> variances) override {
     const Index end = Tiled(size());
     for (Index first = 0; first < std::ssize(means); first += kLanes) {
-      covariance_.Load(points.subspan(first * columns()));
-      covariance_.Values(end, panel_);
+      FillPanel(points.subspan(first * columns()), end);
       Lanes mean = Lanes::Constant(prior_mean_);
       for (Index i = 0; i < end; ++i) mean += alpha_[i] * panel_.col(i);
       const Index count = std::min<Index>(kLanes, std::ssize(means) - first);
@@ -60,7 +61,8 @@ class ExactModel final : public Model {
       Lanes explained = Lanes::Zero();
       for (Index i = 0; i < end; ++i) explained += panel_.col(i).square();
       for (Index lane = 0; lane < count; ++lane) {
-        variances[first + lane] = VarianceLeft(explained[lane]);
+        variances[first + lane] = VarianceLeft(
+            points.subspan((first + lane) * columns()), explained[lane]);
       }
     }
   }
@@ -70,9 +72,10 @@ class ExactModel final : public Model {
                            Prediction& prediction) override {
     auto k = scratch_.head(size());
     covariance_.ValuesAt(point, scratch_);
+    tallies_.AddValuesAt(point, scratch_);
     prediction.mean = prior_mean_ + (k * alpha_.head(size())).sum();
     factor_.Solve(Tiled(size()), scratch_);
-    prediction.variance = VarianceLeft(k.square().sum());
+    prediction.variance = VarianceLeft(point, k.square().sum());
     factor_.SolveTransposed(Tiled(size()), scratch_);
     k *= -2;
     prediction.mean_gradient.resize(columns());
@@ -84,6 +87,7 @@ class ExactModel final : public Model {
   void MeanWithGradient(std::span<const double> point,
                         Prediction& prediction) override {
     covariance_.ValuesAt(point, scratch_);
+    tallies_.AddValuesAt(point, scratch_);
     prediction.mean =
         prior_mean_ + (scratch_.head(size()) * alpha_.head(size())).sum();
     prediction.mean_gradient.resize(columns());
@@ -102,6 +106,7 @@ class ExactModel final : public Model {
     likelihood.by_log_lengthscale.assign(columns(), 0);
     likelihood.by_log_bend.assign(kernel_.bends.size(), 0);
     likelihood.by_log_additive_variance = 0;
+    likelihood.by_log_sibling_variance = 0;
     likelihood.by_noise.resize(size());
     likelihood.by_target.resize(size());
     Eigen::ArrayXd::Map(likelihood.by_target.data(), size()) =
@@ -109,9 +114,10 @@ class ExactModel final : public Model {
     for (Index first = 0; first < size(); first += kLanes) {
       AddPanelToGradient(first, likelihood);
     }
-    // Here dK is K less its other two parts, and sum(W * K) = misfit - n.
-    likelihood.by_log_variance =
-        (misfit_ - n) / 2 - likelihood.by_log_additive_variance;
+    // Here dK is K less its other parts, and sum(W * K) = misfit - n.
+    likelihood.by_log_variance = (misfit_ - n) / 2 -
+                                 likelihood.by_log_additive_variance -
+                                 likelihood.by_log_sibling_variance;
     for (Index i = 0; i < size(); ++i) {
       likelihood.by_log_variance -= noise_[i] * likelihood.by_noise[i];
     }
@@ -121,8 +127,9 @@ class ExactModel final : public Model {
   Index size() const { return std::ssize(noise_); }
   Index columns() const { return std::ssize(kernel_.lengthscales); }
 
-  double VarianceLeft(double explained) const {
-    const double prior = kernel_.variance + kernel_.additive_variance;
+  double VarianceLeft(std::span<const double> point, double explained) {
+    const double prior =
+        kernel_.variance + kernel_.additive_variance + tallies_.OwnValue(point);
     return std::max(prior - explained, kLeastVariance * prior);
   }
 
@@ -144,15 +151,21 @@ class ExactModel final : public Model {
     panel_.resize(kLanes, capacity);
   }
 
-  void LoadInputs(Index first) {
-    covariance_.Load(std::span(inputs_).subspan(first * columns()));
+  std::span<const double> InputsFrom(Index first) const {
+    return std::span(inputs_).subspan(first * columns());
+  }
+
+  // With the kernel between up to kLanes points and the inputs before `end`.
+  void FillPanel(std::span<const double> points, Index end) {
+    covariance_.Load(points);
+    covariance_.Values(end, panel_);
+    tallies_.AddValues(points, end, panel_);
   }
 
   // Rows past the last input become rows of the identity.
   void FactorPanel(Index first) {
     const Index count = std::min<Index>(kLanes, size() - first);
-    LoadInputs(first);
-    covariance_.Values(first + kLanes, panel_);
+    FillPanel(InputsFrom(first), first + kLanes);
     const Lanes is_input =
         (Lanes::LinSpaced(0, kLanes - 1) < static_cast<double>(count))
             .cast<double>();
@@ -210,8 +223,10 @@ class ExactModel final : public Model {
       panel_.col(i) *= 0.5;
       likelihood.by_noise[i] = panel_(i - first, i);
     }
-    LoadInputs(first);
+    covariance_.Load(InputsFrom(first));
     covariance_.AddDerivatives(first, panel_, likelihood);
+    likelihood.by_log_sibling_variance +=
+        tallies_.WeightedSum(InputsFrom(first), first, panel_);
   }
 
   Kernel kernel_;
@@ -219,6 +234,7 @@ class ExactModel final : public Model {
   std::vector<double> noise_;
   std::vector<double> targets_;
   Covariance covariance_;
+  Tallies tallies_;
   Cholesky factor_;
 
   double prior_mean_ = 0;
@@ -235,6 +251,6 @@ class ExactModel final : public Model {
 }  // namespace
 }  // namespace engine
 
-Model* KrigerGpNewModel3() { return new engine::ExactModel; }
+Model* KrigerGpNewModel4() { return new engine::ExactModel; }
 
 }  // namespace kriger::gp
