@@ -49,6 +49,7 @@ def main() -> None:
         help="compute the missing runs of these alone; with no name, of none",
     )
     parser.add_argument("--tasks", default="", help="only those that start with this")
+    parser.add_argument("--seeds", type=int, default=0, help="how many Kriger gets")
     parser.add_argument("--plot", type=Path, help="write the plot to this file")
     parser.add_argument(
         "--large",
@@ -67,7 +68,7 @@ def main() -> None:
     for peer in options.peers:
         runner.complete(peer, names, results.STORED)
     runs = {peer: results.read(results.STORED, peer) for peer in peers}
-    scores = Scores({**runs, "kriger": run_kriger(names)})
+    scores = Scores({**runs, "kriger": run_kriger(names, seeds=options.seeds)})
     print(report.tables(scores, names))
     if options.plot:
         report.plot(scores, names, options.plot)
