@@ -52,6 +52,24 @@ TEST(BayesianTest, ManyAsksBeforeAnyResultSpreadOut) {
   EXPECT_GT(LeastDistance(Harness(UnitCube(2)).Peek(64)), 0.04);
 }
 
+TEST(BayesianTest, OfTenTrialsFiveAtATimeTheSecondFiveUseTheModel) {
+  // The first five are the same whichever way the results slope.
+  const auto second_five = [](double slope) {
+    return MedianOverSeeds([&](int seed) {
+      Harness study(UnitCube(3), seed);
+      study.set_budget(10);
+      for (const int64_t id : study.Ask(5)) {
+        study.Evaluate(id, [&](const Point& x) { return slope * x[0]; });
+      }
+      double sum = 0;
+      for (const Point& point : study.Peek(5)) sum += point[0];
+      return sum / 5;
+    });
+  };
+  EXPECT_GT(second_five(1), 0.65);
+  EXPECT_LT(second_five(-1), 0.35);
+}
+
 TEST(BayesianTest, ConvergesWithFiveWorkers) {
   const double best = MedianOverSeeds([](int seed) {
     Harness study(UnitCube(4), seed);
