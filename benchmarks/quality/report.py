@@ -40,10 +40,21 @@ def tables(scores: Scores, names: Sequence[str]) -> str:
     def seeds(title: str, setting: Setting) -> list[str]:
         return [title, *(str(scores.seeds(e, setting, names)) for e in entrants)]
 
+    optuna = min(
+        scores.curve(sampler, ONE_WORKER, names)[-1]
+        for sampler in ("optuna-tpe", "optuna-gp")
+    )
+
+    def trials_to_match(entrant: str) -> str:
+        if not scores.seeds(entrant, ONE_WORKER, names):
+            return MISSING
+        return str(scores.trials_to_reach(entrant, names, optuna) or "over 60")
+
     overall = [
         ["Score", *titles],
         *(row(f"{n} trials", ONE_WORKER, names, n) for n in (10, 20, 60)),
         row("60 trials, real tables alone", ONE_WORKER, real, 60),
+        ["Trials to match Optuna's 60", *map(trials_to_match, entrants)],
         seeds("Seeds", ONE_WORKER),
         row("10 trials, 5 workers", TEN_TRIALS, names, 10),
         row("60 trials, 5 workers", FIVE_WORKERS, names, 60),

@@ -76,6 +76,13 @@ class Scores:
         ]
         return _combine(np.array(ratios))
 
+    def trials_to_reach(
+        self, optimizer: str, names: Sequence[str], level: float
+    ) -> int | None:
+        """When its curve with one worker first falls to `level`, if it does."""
+        reached = np.flatnonzero(self.curve(optimizer, ONE_WORKER, names) <= level)
+        return int(reached[0]) + 1 if reached.size else None
+
     def score(
         self, optimizer: str, setting: Setting, names: Sequence[str], trials: int
     ) -> Estimate:

@@ -83,6 +83,18 @@ def test_a_score_is_the_geometric_mean_of_floored_ratios_of_means():
     )
 
 
+def test_trials_to_reach_a_level_go_by_random_search_at_its_last_trial():
+    name = "bbob/rosenbrock_2"
+    scores = Scores(
+        {
+            "random": [Run(name, 1, 60, 0, "", [(1, 100), (50, 10)])],
+            "other": [Run(name, 1, 60, 0, "", [(1, 20), (7, 4), (31, 2)])],
+        }
+    )
+    reached = [scores.trials_to_reach("other", [name], x) for x in (0.5, 0.3, 0.1)]
+    assert reached == [7, 31, None]
+
+
 @pytest.mark.filterwarnings("ignore:trial .* diverged")
 @pytest.mark.parametrize("setting", [ONE_WORKER, FIVE_WORKERS], ids=str)
 def test_kriger_keeps_its_lead_over_optuna(kriger, monkeypatch, setting):
