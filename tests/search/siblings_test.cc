@@ -72,8 +72,18 @@ TEST(SiblingsTest, FlagsConstantsAndLongListsAreNone) {
 }
 
 TEST(SiblingsTest, WhatOneLayerTeachesSpeedsUpTheOthers) {
-  EXPECT_GE(MedianBest(Layers(/*shared=*/true), 16, Costs(0)), -1);
-  EXPECT_LT(MedianBest(Layers(/*shared=*/false), 16, Costs(0)), -2);
+  // Many seeds, since the CPU paths round differently and so drift apart.
+  const auto mean_regret = [](bool shared) {
+    constexpr int kSeeds = 100;
+    double sum = 0;
+    for (int seed = 1; seed <= kSeeds; ++seed) {
+      Harness study(Layers(shared), seed);
+      study.Run(16, Costs(0));
+      sum -= study.BestScore();
+    }
+    return sum / kSeeds;
+  };
+  EXPECT_LT(mean_regret(true), 0.25 * mean_regret(false));
 }
 
 TEST(SiblingsTest, LayersThatDisagreeStillFindTheirOwnBestValues) {
