@@ -115,6 +115,14 @@ INSTANTIATE_TEST_SUITE_P(CpuPaths, ModelTest,
                          testing::ValuesIn(SupportedCpuPaths()),
                          [](const auto& path) { return path.param; });
 
+void ExpectPosteriorGradient(Fitter& fitter, const Hyperparameters& at) {
+  std::vector<double> gradient(at.size());
+  std::vector<double> unused(at.size());
+  fitter.LogPosterior(at, gradient);
+  ExpectGradient([&](const auto& x) { return fitter.LogPosterior(x, unused); },
+                 at, gradient, at.size());
+}
+
 TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
   Layout layout = MixedLayout();
   layout.trends = 2;
@@ -136,12 +144,7 @@ TEST_P(ModelTest, LogPosteriorGradientMatchesFiniteDifferences) {
     const Hyperparameters at = {-1.1, 0.3,  0.6, 0.8,    -0.1, 0.5, 0.7,
                                 0.9,  -1.4, 0.2, -0.625, -0.3, 2.1, 0.4,
                                 -0.2, -0.7, 0.3, -2,     -3.5};
-    std::vector<double> gradient(at.size());
-    std::vector<double> unused(at.size());
-    fitter.LogPosterior(at, gradient);
-    ExpectGradient(
-        [&](const auto& x) { return fitter.LogPosterior(x, unused); }, at,
-        gradient, at.size());
+    ExpectPosteriorGradient(fitter, at);
   }
 }
 
@@ -340,12 +343,7 @@ TEST_P(SiblingsTest, LogPosteriorGradientMatchesFiniteDifferences) {
     Fitter fitter(layout_, data, *model_);
     Hyperparameters at = fitter.prior().mode();
     for (double& value : at) value += 0.3;
-    std::vector<double> gradient(at.size());
-    std::vector<double> unused(at.size());
-    fitter.LogPosterior(at, gradient);
-    ExpectGradient(
-        [&](const auto& x) { return fitter.LogPosterior(x, unused); }, at,
-        gradient, at.size());
+    ExpectPosteriorGradient(fitter, at);
   }
 }
 
